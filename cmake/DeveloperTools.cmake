@@ -1,0 +1,15 @@
+# The programs that are not shipped: lanewise-opt and the GoogleTest suite.
+
+file(GLOB opt_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/tools/lanewise_opt.cpp")
+if(opt_sources)
+  add_executable(lanewise-opt ${opt_sources})
+  target_link_libraries(lanewise-opt PRIVATE lanewise_compiler)
+endif()
+
+# The demo builds without GoogleTest.
+find_package(GTest CONFIG QUIET)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/cpp/*.cpp")
+if(GTest_FOUND AND test_sources)
+  add_executable(lanewise-tests ${test_sources})
+  target_link_libraries(lanewise-tests PRIVATE lanewise_compiler GTest::gtest_main)
+endif()
