@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+namespace lanewise::compiler {
+
+/// What `lw.init` decides about code generation.
+struct Options {
+  int simd_width = 0;             ///< 1, 4, 8 or 16 lanes of 32 bits; 0 for the host's.
+  bool in_order = false;          ///< Results must match running each loop's iterations in order.
+  bool always_vectorize = false;  ///< Overrides the cost model, for tests.
+  bool interpret = false;         ///< Runs the reference interpreter in place of machine code.
+};
+
+/// An array is huge if its scalars lie this many apart or more.
+inline constexpr std::int64_t kHugeSpan = std::int64_t{1} << 30;
+
+/// What a launch finds out about its arrays. Each combination is compiled when it first occurs.
+struct Variant {
+  /// An array that the kernel may write shares memory with another parameter, or with itself at
+  /// another index.
+  bool overlapping = false;
+  /// An array that is not static is huge, or has an extent of `kHugeSpan` or more.
+  bool huge = false;
+};
+
+}  // namespace lanewise::compiler

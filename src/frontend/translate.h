@@ -1,0 +1,76 @@
+// The front end's whole interface: a Python function and a description of its arguments go in, and
+// IR comes out, with what a call must do to run it. Everything here needs the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/ir.h"
+#include "support/source.h"
+
+namespace lanewise::frontend {
+
+namespace nb = nanobind;
+
+struct Options {
+  ir::DType default_fp = ir::DType::F32;
+  ir::DType default_ip = ir::DType::I32;
+  ir::Bounds bounds = ir::Bounds::Guard;
+  bool debug = false;
+  bool fast_math = true;
+  bool short_circuit_operators = true;
+  int unrolling_limit = 32;
+};
+
+/// The type with which kernels see an object, if it is an array: static for a field, dynamic for an
+/// ndarray. It may throw `nb::python_error`, say for an array that `lw.reset()` ended.
+using ClassifyArray = std::function<std::optional<ir::ArrayType>(nb::handle object)>;
+
+/// A template's object, or the type of a value or array that is supplied at each call.
+using Argument = std::variant<nb::handle, ir::Type>;
+
+/// Where a call finds one parameter of the entry function. Each argument and each array object has
+/// at most one binding, and those that the kernel does not use have none.
+struct Binding {
+  /// A position among the kernel's parameters, or -1.
+  int argument = -1;
+  /// If `argument` is -1: an array that was reached through a global, a closure or a template.
+  nb::object captured;
+  /// As the user wrote it, for messages.
+  std::string name;
+};
+
+/// A module global whose value was frozen into the code.
+struct FrozenGlobal {
+  nb::dict globals;
+  nb::str name;
+  nb::object value;
+};
+
+struct Translation {
+  ir::Module module;
+  SiteTable sites;
+  std::vector<Binding> bindings;  ///< One for each parameter of `module.entry()`.
+  std::vector<FrozenGlobal> frozen_globals;
+  /// Whether Python gets the entry function's results as a tuple, rather than one value or None.
+  bool returns_tuple = false;
+};
+
+/// Translates a kernel. `definition` is its `lanewise._lang.definition.Definition`, and `arguments`
+/// has an entry for each of its parameters. Issues Python warnings itself.
+///
+/// Throws `CompileError` for a mistake in the kernel, and `nb::python_error` for an interruption or
+/// a warning that the user's filter turns into an error.
+Translation translate_kernel(nb::handle definition, std::span<const Argument> arguments,
+                             const Options& options, const ClassifyArray& classify);
+
+/// Adds the front end's own Python types to the extension module.
+void bind_frontend(nb::module_& module);
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace lanewise::ir {
+
+enum class Opcode : std::uint8_t {
+#define OP(name, spelling, rule, effect) name,
+#include "ir/ops.def"
+#undef OP
+};
+
+/// How an op's operands and results are typed. The verifier has one case for each.
+enum class Rule : std::uint8_t {
+  // Elementwise. `is_elementwise` relies on these coming first.
+  Unary,
+  Binary,
+  IntegerUnary,
+  IntegerBinary,
+  FloatUnary,
+  FloatBinary,
+  FloatTernary,
+  Power,
+  Compare,
+  Select,
+  Cast,
+  Bitcast,
+
+  Constant,
+  Make,
+  Fill,
+  Extract,
+  Allocate,
+  ArrayProperty,
+  Load,
+  Store,
+  Atomic,
+  Reduce,
+  Read,
+  Write,
+  Update,
+  Guard,
+  If,
+  For,
+  While,
+  Parallel,
+  Scope,
+  Exit,
+  Call,
+  Message,
+  Random,
+  LaunchKey,
+  Splat,
+  Iota,
+  FoldLanes,
+};
+
+enum class Effect : std::uint8_t {
+  Pure,        ///< May be moved, merged or dropped.
+  Allocates,   ///< May be dropped.
+  Reads,       ///< Reads the array that is its first operand. May be dropped.
+  Writes,      ///< Writes, and may read, the array that is its first operand.
+  Nested,      ///< Does what its regions do.
+  Observable,  ///< Stays where it is. May write any array among its operands.
+};
+
+std::string_view spelling(Opcode code);
+Rule rule_of(Opcode code);
+Effect effect_of(Opcode code);
+std::optional<Opcode> parse_opcode(std::string_view text);
+
+inline bool is_elementwise(Opcode code) { return rule_of(code) <= Rule::Bitcast; }
+bool is_commutative(Opcode code);
+/// Whether an atomic or a reduction can apply it: add, sub, mul, min, max, and, or, xor.
+bool is_combiner(Opcode code);
+/// Whether the op has a combiner.
+bool takes_combiner(Opcode code);
+
+}  // namespace lanewise::ir

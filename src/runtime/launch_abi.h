@@ -1,0 +1,85 @@
+// What compiled code and the runtime agree on. Code embeds no address: all that it needs arrives in
+// an argument block (see `ir::word_count` for its layout) or through the context.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "ir/dtype.h"
+#include "ir/opcode.h"
+#include "support/source.h"
+#include "support/word.h"
+
+namespace lanewise::abi {
+
+struct Context;
+
+/// A kernel's serial part. It writes a word for each component of each result.
+using HostEntry = void (*)(const Word* arguments, Word* results, Context* context);
+
+/// Runs a non-empty box of a parallel loop: a begin and an end for each axis, outermost first.
+/// It writes that box's share of each reduction to `partials`.
+using TaskEntry = void (*)(const Word* arguments, Word* partials, Context* context,
+                           const std::int64_t* box);
+
+struct Reduction {
+  ir::Opcode combiner;
+  ir::DType dtype;
+};
+
+/// A constant of the compiled code that describes one parallel loop.
+struct Task {
+  TaskEntry entry;
+  const Reduction* reductions;
+  std::int64_t cost;  ///< Estimated cycles for `grain` iterations.
+  std::int32_t reduction_count;
+  std::int32_t rank;
+  std::int32_t grain;    ///< Boxes run best with a multiple of this on the last axis.
+  std::int32_t threads;  ///< A cap on the threads; 0 for none.
+  std::int32_t bounded;  ///< Zero if inner loops make `cost` a guess, so work may be long or uneven.
+  Site site;
+};
+
+/// One axis of an access that was out of bounds.
+struct Subscript {
+  std::int64_t index;
+  std::int64_t origin;
+  std::int64_t extent;
+};
+
+struct BoundsFault {
+  Site site;
+  std::int32_t rank;
+  std::int32_t is_component;  ///< The subscripts select within a vector or matrix.
+  std::int32_t is_fatal;      ///< The launch ends, with an error in place of a warning.
+};
+
+/// What compiled code calls. None may throw, and all but `launch` are called from any thread.
+struct Services {
+  /// Runs `task` over `box`, which may be empty or inverted, and returns when it has finished.
+  /// `results` gets each reduction: its identity, combined with the partials of fixed blocks in a
+  /// fixed order.
+  void (*launch)(Context*, const Task* task, const Word* arguments, const std::int64_t* box,
+                 Word* results);
+  /// `format` and `values` are as for `format_words`.
+  void (*print)(Context*, const char* format, const Word* values);
+  /// A `check` failed. Sets `cancelled`.
+  void (*fail)(Context*, Site site, const char* format, const Word* values);
+  /// May be called for every iteration of a hot loop. Sets `cancelled` if the fault is fatal.
+  void (*out_of_bounds)(Context*, const BoundsFault* fault, const Subscript* subscripts);
+};
+
+/// The state of one launch. The runtime derives from it to add its own.
+struct Context {
+  const Services* services = nullptr;
+  /// For locals that tasks share. Uninitialised, and aligned to 64 bytes.
+  std::byte* frame = nullptr;
+  /// Differs with the seed and from launch to launch.
+  std::uint64_t random_key = 0;
+  /// Once non-zero, code returns at its next poll, leaving results unset: in each `while` loop,
+  /// and after each task. The runtime polls between boxes.
+  std::atomic<std::uint32_t> cancelled = 0;
+};
+
+}  // namespace lanewise::abi
