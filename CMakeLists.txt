@@ -7,6 +7,7 @@ if(SKBUILD)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Missing)
 include(Llvm)
 include(CompileOptions)
 include(Dependencies)

@@ -1,22 +1,63 @@
+# Each target installs what it needs first, so any of them works on a fresh machine.
+
+SHELL := bash
 BUILD := build/dev
+VENV_PYTHON := .venv/bin/python
+export PATH := $(shell source tools/common.sh && echo "$$PATH")
 
-.PHONY: setup build extension test
+.PHONY: help setup build extension test demo bench lint format wheel check-wheel clean
+.NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
-setup: .venv/test.stamp .venv/lint.stamp
+help: ## List the targets
+	@awk -F ':.*## ' 'NF == 2 { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
-build: $(BUILD)/build.ninja .venv/test.stamp
+setup: needs-build needs-test needs-lint ## Install the system packages and .venv
+
+build: $(BUILD)/test.stamp ## Build everything, or only TARGETS
 	@ninja -C $(BUILD) -j $$(nproc) $(TARGETS)
 
-extension: $(BUILD)/build.ninja
+extension: $(BUILD)/build.stamp
 	@ninja -C $(BUILD) -j $$(nproc) _core
 
-test: build
+test: build ## Run all tests; ARGS go to pytest
 	$(BUILD)/lanewise-tests --gtest_brief=1
-	.venv/bin/python -m pytest $(ARGS)
+	$(VENV_PYTHON) -m pytest --numprocesses=auto $(ARGS)
+
+demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into out/
+	$(VENV_PYTHON) examples/mpm_fluid.py $(ARGS)
+
+bench: extension .venv/demo.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
+	@tools/peers_venv.sh
+	$(VENV_PYTHON) benchmarks/run.py --peers-python .venv-peers/bin/python $(ARGS)
+
+lint: needs-lint $(BUILD)/test.stamp ## Check all code, or only FILES
+	@ninja -C $(BUILD) --quiet build.ninja
+	@$(VENV_PYTHON) tools/lint.py $(FILES)
+
+format: needs-lint ## Format all code, or only FILES
+	@$(VENV_PYTHON) tools/lint.py --format $(FILES)
+
+wheel: needs-build .venv/wheel.stamp ## Build a self-contained wheel into dist/
+	@tools/build_wheel.sh
+
+check-wheel: wheel ## Check that the wheel is portable and runs an example on its own
+	@tools/check_wheel.sh dist/*.whl
+
+clean: ## Remove what was built, and keep what was installed
+	rm -rf build dist python/lanewise/_core.*.so
+
+# System packages are probed on every run, since they can vanish; Python's are stamped.
+.PHONY: needs-build needs-test needs-lint
+needs-test needs-lint: needs-build
+needs-build needs-test needs-lint: needs-%:
+	@tools/system_packages.sh $*
+	@$(MAKE) --silent --no-print-directory .venv/$*.stamp
 
 .venv/%.stamp: pyproject.toml
 	@tools/venv.sh $*
 	@touch $@
 
-$(BUILD)/build.ninja: | .venv/build.stamp
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
+# The tests configure again, because GoogleTest may have been installed after the demo was built.
+$(BUILD)/build.stamp $(BUILD)/test.stamp: $(BUILD)/%.stamp: | needs-%
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$(CURDIR)/$(VENV_PYTHON)"
+	@touch $@

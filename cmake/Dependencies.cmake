@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 find_package(fmt 9 CONFIG QUIET)
 if(NOT fmt_FOUND)
-  message(FATAL_ERROR " {fmt} 9 or later not found: install libfmt-dev (apt) or fmt (conda-forge)")
+  lanewise_missing("{fmt} 9 or later" APT libfmt-dev CONDA fmt)
 endif()
 # Header-only keeps the wheel self-contained, but compiles the whole library into every file.
 add_library(lanewise_fmt INTERFACE)

@@ -8,6 +8,11 @@ target_link_libraries(_core PRIVATE lanewise_python)
 target_link_options(_core PRIVATE "LINKER:--version-script=${export_map}")
 set_target_properties(_core PROPERTIES LINK_DEPENDS "${export_map}")
 
+# Users' machines may have an older libstdc++ and glibc than this one. libgcc stays shared, since
+# a process must have one unwinder, and its static copy would itself need glibc 2.35.
+target_link_options(_core PRIVATE -static-libstdc++)
+target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/glibc_compat.cpp")
+
 if(LANEWISE_WHEEL)
   install(TARGETS _core LIBRARY DESTINATION lanewise)
 else()

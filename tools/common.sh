@@ -4,7 +4,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Whatever clones can share lives here.
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/lanewise-dev
-TOOLCHAIN=$CACHE/toolchain
+TOOLCHAIN=$CACHE/toolchain # Exists only where packages come from conda-forge.
+PATH=$TOOLCHAIN/bin:$PATH
 
 say() { echo "==> $*" >&2; }
 die() { echo "error: $*" >&2; exit 1; }
@@ -14,8 +15,7 @@ have() { command -v "$1" >/dev/null; }
 # has wheels), else any from 3.10. Candidates are run, since a pyenv shim may exist and yet fail.
 find_python() {
   local versions=${PYENV_ROOT:-$HOME/.pyenv}/versions candidate
-  local candidates=(python3.12 "$versions"/3.12*/bin/python "$TOOLCHAIN/bin/python3"
-                    python3 python3.{13,11,10} /usr/bin/python3)
+  local candidates=(python3.12 "$versions"/3.12*/bin/python python3 python3.{13,11,10} /usr/bin/python3)
   [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
   for candidate in "${candidates[@]}"; do
     "$candidate" 2>/dev/null -c '

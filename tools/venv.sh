@@ -14,4 +14,4 @@ site_packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path(
 realpath --canonicalize-missing --relative-to="$site_packages" python >"$site_packages/lanewise.pth"
 
 say "Installing the Python packages of the '$1' group into .venv"
-uv pip install --python .venv --group "$1"
+uv pip install --quiet --python .venv --group "$1"
