@@ -1,0 +1,38 @@
+"""The workloads as each contender runs them.
+
+A module here has `start(threads, cache)`, called before each workload is set up, and one function
+per workload. `cache` is an empty folder, for a contender whose disk cache cannot be turned off.
+"""
+
+import importlib
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+PEERS = ("quadrants", "taichi", "numba", "warp")
+CONTENDERS = ("lanewise", *PEERS)
+
+
+class Case(NamedTuple):
+    """A workload that is ready to run.
+
+    Attributes:
+        run: Does the work that is timed, and returns when it is finished.
+        outputs: Returns the list of results as NumPy arrays.
+    """
+
+    run: Callable
+    outputs: Callable
+
+
+def pose_as_lanewise(package):
+    """Make `import lanewise` give `package`, so that one source runs under either."""
+    sys.modules["lanewise"] = importlib.import_module(package)
+
+
+def load(contender):
+    """Return the module that holds the workloads of `contender`."""
+    if contender in ("numba", "warp"):
+        return importlib.import_module(f"{__name__}.{contender}_kernels")
+    pose_as_lanewise(contender)
+    return importlib.import_module(f"{__name__}.lanewise_kernels")

@@ -1,0 +1,94 @@
+"""Results as Markdown tables, which read well in a terminal too."""
+
+import math
+import statistics
+import textwrap
+
+from contenders import PEERS
+from process import Failure
+
+
+def markdown(header, rows):
+    """Lay out a table whose first column is text and whose others are figures."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    lines = []
+    for first, *rest in (header, rule, *rows):
+        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def figure(value):
+    """Show at least three significant digits, and no exponent."""
+    return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
+
+
+def cell(result, unit):
+    if result is None:
+        return ""
+    return result.label if isinstance(result, Failure) else figure(result / unit)
+
+
+def speedup(results):
+    """Return the fastest peer's time over that of Lanewise, or None if either is missing."""
+    times = {name: time for name, time in results.items() if not isinstance(time, Failure)}
+    peers = [times[name] for name in PEERS if name in times]
+    return min(peers) / times["lanewise"] if peers and "lanewise" in times else None
+
+
+def ratio_cell(measured):
+    """Show the geometric mean of some rows' speedups, starred if one of them lacks a peer."""
+    ratios = [speedup(results) for results in measured]
+    if None in ratios:
+        return "n/a"
+    complete = all(isinstance(results.get(p), float) for results in measured for p in PEERS)
+    return f"{statistics.geometric_mean(ratios):.2f}x{'' if complete else '*'}"
+
+
+def kernels(names, measured):
+    """Tabulate `measured`, a dict from workload to the results of the contenders in `names`."""
+    rows = []
+    for workload, results in measured.items():
+        times = [cell(results.get(name), 1e-3) for name in names]
+        ratio = "" if workload.variant_of else ratio_cell([results])
+        rows.append([workload.title, *times, ratio, str(workload.tolerance)])
+
+    rated = {w: results for w, results in measured.items() if not w.variant_of}
+    compute = [results for w, results in rated.items() if w.bound_by == "compute"]
+    for label, group in (("compute", compute), ("all", list(rated.values()))):
+        if len(group) > 1:
+            title = f"Geometric mean, {label} ({len(group)})"
+            rows.append([title, *[""] * len(names), ratio_cell(group), ""])
+
+    table = markdown(["Workload (ms)", *map(str.title, names), "Ratio", "Tolerance"], rows)
+    notes = [
+        "Ratio: the fastest peer's time over Lanewise's. Within 10% is a tie.",
+        "Tolerance: error against NumPy, as a share of the largest expected value.",
+    ]
+    if any(row[-2].endswith("*") for row in rows):
+        notes.append("*: unverified, since not every peer has a time.")
+    return "\n".join([table, "", *notes])
+
+
+def overheads(names, measured):
+    """Tabulate `measured`, a list of (title, seconds per displayed unit, results)."""
+    rows = [
+        [title, *(cell(results.get(name), unit) for name in names)]
+        for title, unit, results in measured
+    ]
+    return markdown(["Overhead", *map(str.title, names)], rows)
+
+
+def failures(titled_results):
+    """Explain each failure in a list of (title, results), naming each distinct one once."""
+    rows_by_cause = {}
+    for title, results in titled_results:
+        for name, result in results.items():
+            if isinstance(result, Failure):
+                cause = (name, result.label, str(result))
+                rows_by_cause.setdefault(cause, []).append(title.strip())
+    return "\n".join(
+        f"{name.title()}, {label} ({'; '.join(titles)}):\n{textwrap.indent(reason, '    ')}"
+        for (name, label, reason), titles in rows_by_cause.items()
+    )

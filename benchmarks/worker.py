@@ -1,0 +1,73 @@
+"""One contender's process: `worker.py CONTENDER THREADS FOLDER`.
+
+It reads one request per line, as the JSON list `[method, *arguments]`, and answers with a line of
+JSON. Arrays travel as files, since the two sides may have different versions of NumPy.
+"""
+
+import json
+import os
+import statistics
+import sys
+import time
+import traceback
+
+import contenders
+import numpy as np
+
+
+def seconds_taken(function):
+    begin = time.perf_counter()
+    function()
+    return time.perf_counter() - begin
+
+
+class Server:
+    def __init__(self, contender, threads, folder):
+        self.contender = contender
+        self.threads = threads
+        self.folder = folder
+        self.case = None
+
+    def version(self):
+        contenders.load(self.contender)
+        version = sys.modules[self.contender].__version__
+        return version if isinstance(version, str) else ".".join(map(str, version))
+
+    def prepare(self, workload, inputs_path, outputs_path):
+        """Set a workload up, run it once and save its outputs. Return the time of that run."""
+        self.case = None
+        module = contenders.load(self.contender)
+        module.start(self.threads, self.folder)
+        with np.load(inputs_path) as stored:
+            inputs = {name: a if a.ndim else a.item() for name, a in stored.items()}
+        self.case = getattr(module, workload)(**inputs)
+        first_run = seconds_taken(self.case.run)
+        np.savez(outputs_path, *self.case.outputs())
+        return first_run
+
+    def measure(self, duration):
+        """Run the workload for `duration` seconds, at least once, and return the median time."""
+        deadline = time.perf_counter() + duration
+        times = [seconds_taken(self.case.run)]
+        while time.perf_counter() < deadline:
+            times.append(seconds_taken(self.case.run))
+        return statistics.median(times)
+
+
+def main():
+    contender, threads, folder = sys.argv[1:]
+    # Contenders print banners, which must not land among the replies.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    server = Server(contender, int(threads), folder)
+    for line in sys.stdin:
+        method, *arguments = json.loads(line)
+        try:
+            reply = {"value": getattr(server, method)(*arguments)}
+        except Exception as error:
+            reply = {"error": "".join(traceback.format_exception_only(error)).strip()}
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()
