@@ -22,6 +22,7 @@ lanewise_add_layer(compiler USES lanewise_passes lanewise_codegen lanewise_runti
 lanewise_add_layer(frontend USES lanewise_ir lanewise_nanobind)
 lanewise_add_layer(python   USES lanewise_frontend lanewise_compiler HOT)
 
+include(PrecompiledHeaders)
 include(Extension)
 if(NOT LANEWISE_WHEEL)
   include(DeveloperTools)

@@ -9,6 +9,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+
 add_library(lanewise_options INTERFACE)
 target_include_directories(lanewise_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(lanewise_options INTERFACE

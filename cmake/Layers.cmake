@@ -1,3 +1,6 @@
+set(LANEWISE_EMPTY_SOURCE "${PROJECT_BINARY_DIR}/empty.cpp")
+file(CONFIGURE OUTPUT "${LANEWISE_EMPTY_SOURCE}" CONTENT "")
+
 # lanewise_add_layer(<name> USES <target>... [HIDES <target>...] [HOT])
 #
 # Makes the static library lanewise_<name> from every .cpp file under src/<name>.
@@ -8,13 +11,12 @@ function(lanewise_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "HOT" "" "USES;HIDES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
   if(NOT sources) # A layer of headers alone still has to be a library.
-    set(sources "${PROJECT_BINARY_DIR}/empty.cpp")
-    file(CONFIGURE OUTPUT "${sources}" CONTENT "")
+    set(sources "${LANEWISE_EMPTY_SOURCE}")
   endif()
 
   add_library(lanewise_${name} STATIC ${sources})
   target_link_libraries(lanewise_${name} PUBLIC lanewise_options ${arg_USES} PRIVATE ${arg_HIDES})
-  if(NOT CMAKE_BUILD_TYPE)
-    target_compile_options(lanewise_${name} PRIVATE $<IF:$<BOOL:${arg_HOT}>,-O2,-O1>)
+  if(arg_HOT AND NOT CMAKE_BUILD_TYPE)
+    target_compile_options(lanewise_${name} PRIVATE -O2)
   endif()
 endfunction()

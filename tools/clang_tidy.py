@@ -36,7 +36,8 @@ class Unit:
 def read_units(root):
     for entry in json.loads((root / "build/dev/compile_commands.json").read_text()):
         compiler, *flags = shlex.split(entry["command"])
-        flags = flags[: flags.index("-o")]
+        # The precompiled header, which only GCC can read, comes last among the flags.
+        flags = flags[: flags.index("-Winvalid-pch" if "-Winvalid-pch" in flags else "-o")]
         yield Unit(Path(entry["file"]), compiler, flags)
 
 
