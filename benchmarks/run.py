@@ -34,7 +34,12 @@ def names_from(choices):
             raise argparse.ArgumentTypeError(f"{unknown[0]!r} is none of {', '.join(choices)}")
         return [name for name in choices if name in names]
 
-    return dict(type=parse, default=choices, metavar="A,B", help=f"some of {', '.join(choices)}")
+    return {
+        "type": parse,
+        "default": choices,
+        "metavar": "A,B",
+        "help": f"some of {', '.join(choices)}",
+    }
 
 
 def positive(text):

@@ -82,54 +82,54 @@ def side(full, scale):
 
 
 def mandelbrot(rng, scale):
-    return dict(width=side(2048, scale), height=side(1024, scale), max_steps=256)
+    return {"width": side(2048, scale), "height": side(1024, scale), "max_steps": 256}
 
 
 def nbody(rng, scale):
-    return dict(position=uniform(rng, -1, 1, side(8192, scale), 3), softening=1e-3)
+    return {"position": uniform(rng, -1, 1, side(8192, scale), 3), "softening": 1e-3}
 
 
 def black_scholes(rng, scale):
     n = round(4 * MEGA * scale)
-    return dict(
-        spot=uniform(rng, 5, 30, n),
-        strike=uniform(rng, 1, 100, n),
-        years=uniform(rng, 0.25, 10, n),
-        rate=0.02,
-        volatility=0.3,
-    )
+    return {
+        "spot": uniform(rng, 5, 30, n),
+        "strike": uniform(rng, 1, 100, n),
+        "years": uniform(rng, 0.25, 10, n),
+        "rate": 0.02,
+        "volatility": 0.3,
+    }
 
 
 def sdf(rng, scale):
-    return dict(size=side(1024, scale), max_steps=96)
+    return {"size": side(1024, scale), "max_steps": 96}
 
 
 def polar(rng, scale):
     deformation = uniform(rng, -0.3, 0.3, round(MEGA * scale), 3, 3)
-    return dict(matrices=np.eye(3, dtype=np.float32) + deformation, iterations=8)
+    return {"matrices": np.eye(3, dtype=np.float32) + deformation, "iterations": 8}
 
 
 def mpm(rng, scale):
     n = round(200_000 * scale)
-    return dict(
-        position=uniform(rng, 0.1, 0.9, n, 2),
-        velocity=uniform(rng, -1, 1, n, 2),
-        affine=uniform(rng, -20, 20, n, 2, 2),
-        volume_ratio=uniform(rng, 0.99, 1.01, n),
-        cells=side(256, scale),
-        dt=1e-4,
-        stiffness=400.0,
-        gravity=9.8,
-    )
+    return {
+        "position": uniform(rng, 0.1, 0.9, n, 2),
+        "velocity": uniform(rng, -1, 1, n, 2),
+        "affine": uniform(rng, -20, 20, n, 2, 2),
+        "volume_ratio": uniform(rng, 0.99, 1.01, n),
+        "cells": side(256, scale),
+        "dt": 1e-4,
+        "stiffness": 400.0,
+        "gravity": 9.8,
+    }
 
 
 def histogram(rng, scale):
-    return dict(values=uniform(rng, 0, 1, round(32 * MEGA * scale)), bins=256)
+    return {"values": uniform(rng, 0, 1, round(32 * MEGA * scale)), "bins": 256}
 
 
 def dot(rng, scale):
     n = round(32 * MEGA * scale)
-    return dict(x=uniform(rng, -1, 1, n), y=uniform(rng, -1, 1, n))
+    return {"x": uniform(rng, -1, 1, n), "y": uniform(rng, -1, 1, n)}
 
 
 def saxpy(rng, scale):
@@ -138,7 +138,7 @@ def saxpy(rng, scale):
 
 def jacobi(rng, scale):
     n = side(4096, scale)
-    return dict(grid=uniform(rng, 0, 1, n, n))
+    return {"grid": uniform(rng, 0, 1, n, n)}
 
 
 def spmv(rng, scale):
@@ -146,19 +146,24 @@ def spmv(rng, scale):
     row_start = np.zeros(rows + 1, np.int32)
     np.cumsum(rng.integers(1, 33, rows), out=row_start[1:])
     count = row_start[-1]
-    return dict(
-        row_start=row_start,
-        columns=rng.integers(0, rows, count, np.int32),
-        entries=uniform(rng, -1, 1, count),
-        x=uniform(rng, -1, 1, rows),
-    )
+    return {
+        "row_start": row_start,
+        "columns": rng.integers(0, rows, count, np.int32),
+        "entries": uniform(rng, -1, 1, count),
+        "x": uniform(rng, -1, 1, rows),
+    }
 
 
 CALLS_PER_RUN = 1000
 
 
 def small_calls(rng, scale):
-    return dict(a=0.7, x=uniform(rng, -1, 1, 16), y=uniform(rng, -1, 1, 16), calls=CALLS_PER_RUN)
+    return {
+        "a": 0.7,
+        "x": uniform(rng, -1, 1, 16),
+        "y": uniform(rng, -1, 1, 16),
+        "calls": CALLS_PER_RUN,
+    }
 
 
 def workload(make_inputs, title, bound_by, tolerance):
