@@ -1,0 +1,197 @@
+"""A decorated function, as the front end sees it."""
+
+from __future__ import annotations
+import __future__
+
+import dataclasses
+import functools
+import inspect
+import re
+import sys
+import typing
+from collections.abc import Callable
+from types import FrameType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple, cast
+
+from lanewise._errors import LanewiseCompilationError, LanewiseNameError, LanewiseSyntaxError
+
+from lanewise._lang import dtypes, source
+from lanewise._lang.annotations import NdarrayType, Template
+from lanewise._lang.dtypes import DType
+from lanewise._lang.matrix import MatrixType
+from lanewise._lang.roles import F
+
+_VALUE_TYPES = (DType, MatrixType)
+
+
+class Parameter(NamedTuple):
+    name: str
+    keyword_only: bool
+    default: Any
+    annotation: DType | MatrixType | Template | NdarrayType
+
+
+class Definition:
+    """A function with its source and annotations. Nothing is parsed until it is compiled."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        function = inspect.unwrap(function)
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"a kernel or func is made from a function, not from {function!r}")
+        self.function = function
+        self.location = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+        self.enclosing_names = _names_for_annotations(function)
+        # The file may be edited or removed before the first call.
+        self._lines = source.file_lines(function)
+
+    @functools.cached_property
+    def source(self) -> source.Source:
+        return source.parse(self.function, self._lines)
+
+    @functools.cached_property
+    def _annotations(self) -> dict[str, Any]:
+        return {
+            name: self._evaluate(name, written)
+            for name, written in self.function.__annotations__.items()
+        }
+
+    def _evaluate(self, name: str, annotation: Any) -> Any:
+        # Postponing a quoted annotation quotes it twice.
+        for _ in range(2):
+            if isinstance(annotation, str):
+                try:
+                    annotation = eval(annotation, self.function.__globals__, self.enclosing_names)
+                except Exception as error:
+                    kind = (
+                        LanewiseNameError if isinstance(error, NameError) else LanewiseSyntaxError
+                    )
+                    message = f"cannot evaluate the annotation of '{name}': {error}"
+                    raise self._error(name, message, kind) from None
+        return annotation
+
+    def annotations(self) -> dict[str, Any]:
+        """Return the annotations that mean something to a kernel, under the current defaults.
+
+        That of "return" may be a tuple of types, or None.
+        """
+        return {name: self._resolve(name, given) for name, given in self._annotations.items()}
+
+    def _resolve(self, name: str, annotation: Any) -> Any:
+        if annotation is Template or annotation is NdarrayType:
+            return annotation()
+        if isinstance(annotation, (Template, NdarrayType)):
+            return annotation
+        if isinstance(annotation, _VALUE_TYPES) or any(annotation is t for t in (int, float, bool)):
+            return dtypes.resolve(annotation)
+        if dataclasses.is_dataclass(annotation):
+            message = "dataclass arguments are not supported yet"
+            raise self._error(name, message, LanewiseCompilationError)
+        if name == "return" and typing.get_origin(annotation) is tuple:
+            annotation = typing.get_args(annotation)
+        if name == "return" and isinstance(annotation, (tuple, list)):
+            return tuple(self._resolve(name, self._evaluate(name, item)) for item in annotation)
+        return None
+
+    def kernel_parameters(self) -> tuple[Parameter, ...]:
+        """Check the signature as a kernel's, and resolve it under the current defaults."""
+        annotations = self.annotations()
+        parameters = []
+        for name, given in inspect.signature(self.function).parameters.items():
+            annotation = annotations.get(name)
+            if given.kind in (given.VAR_POSITIONAL, given.VAR_KEYWORD):
+                raise self._error(name, "a kernel cannot take *args or **kwargs")
+            if name == "self" and name not in annotations:
+                message = "kernels as methods (data_oriented classes) are not supported yet"
+                raise self._error(name, message, LanewiseCompilationError)
+            if annotation is None:
+                fault = "an invalid annotation" if name in annotations else "no annotation"
+                raise self._error(
+                    name,
+                    f"kernel parameter '{name}' has {fault}",
+                    advice="use a type such as lw.f32, or lw.types.ndarray(), or lw.template()",
+                )
+            if isinstance(annotation, MatrixType) and annotation.dtype is None:
+                raise self._error(name, f"the type of kernel parameter '{name}' needs a dtype")
+            is_keyword_only = given.kind is given.KEYWORD_ONLY
+            parameters.append(Parameter(name, is_keyword_only, given.default, annotation))
+        if self._annotations.get("return") is not None:
+            result = annotations["return"]
+            items = result if isinstance(result, tuple) else (result,)
+            if not all(isinstance(item, _VALUE_TYPES) for item in items):
+                message = "a kernel returns a scalar, a vector, a matrix or a tuple of these"
+                raise self._error("return", message)
+        return tuple(parameters)
+
+    def _error(
+        self, name: str, message: str, kind: type[Exception] = LanewiseSyntaxError, advice: str = ""
+    ) -> Exception:
+        """Return an error that points at a parameter, or at the result for "return"."""
+        tree, path, first_line, lines, line_offset = self.source
+        given = tree.args
+        every = (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg)
+        node = next((arg for arg in every if arg and arg.arg == name), tree.returns or tree)
+        number = node.lineno + line_offset
+        line = lines[number - first_line].encode()
+        stop = node.end_col_offset if node.end_lineno == node.lineno else len(line)
+        before, marked = line[: node.col_offset].decode(), line[node.col_offset : stop].decode()
+        return kind(
+            f"{path}:{number}:{len(before) + 1}: error: {message}\n"
+            f"    {line.decode().lstrip()}\n"
+            f"    {' ' * len(before.lstrip())}^{'~' * (len(marked) - 1)}"
+            + (f"\nhelp: {advice}" if advice else "")
+        )
+
+
+def _names_for_annotations(function: FunctionType) -> dict[str, Any]:
+    """Return the enclosing functions' variables that annotations may name.
+
+    Python makes no closure cell for a name that only a string annotation uses.
+    """
+    code = function.__code__
+    written = " ".join(text for text in function.__annotations__.values() if isinstance(text, str))
+    is_postponed = code.co_flags & __future__.annotations.compiler_flag
+    if "." not in function.__qualname__ or not (written or is_postponed):
+        return {}
+    mentioned = set(re.findall(r"\w+", written))
+    names: dict[str, Any] = {}
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        is_enclosing = any(constant is code for constant in frame.f_code.co_consts)
+        if is_enclosing and frame.f_locals is not frame.f_globals:
+            code = frame.f_code
+            for name, value in frame.f_locals.items():
+                # Annotations of locals are not known yet, so every type is kept.
+                if name in mentioned or isinstance(value, (*_VALUE_TYPES, type, ModuleType)):
+                    names.setdefault(name, value)
+        frame = frame.f_back
+    return names
+
+
+@functools.cache
+def library_definition(function: FunctionType) -> Definition:
+    """Return the definition of a function of the standard library."""
+    return Definition(function)
+
+
+class Func:
+    """What `lw.func` makes of a function."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._func_definition = Definition(function)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        name = self._func_definition.function.__name__
+        raise LanewiseSyntaxError(f"'{name}' is a func, so only a kernel or a func can call it")
+
+
+def func(function: F) -> F:
+    """Make a function that kernels can call. It is typed for each call, and inlined.
+
+    Arguments are copies, cast if the parameter has a scalar type. A `lw.template()` parameter binds
+    by reference, and keeps a constant static.
+    """
+    return cast(F, Func(function))
