@@ -1,0 +1,65 @@
+"""Fixtures that start Lanewise on each of its back ends."""
+
+import contextlib
+import warnings
+
+import pytest
+
+import lanewise as lw
+
+WIDTHS = (1, 4, 8, 16)
+
+
+class Backend:
+    """One way of running kernels: the reference interpreter, or compiled code of a SIMD width."""
+
+    def __init__(self, width):
+        self.width = width
+        self.interpreted = width is None
+
+    def __str__(self):
+        return "interpreter" if self.interpreted else f"width{self.width}"
+
+    def init(self, **options):
+        """Start Lanewise afresh on this back end, with further `lw.init` options."""
+        if self.interpreted:
+            own = {"_interpret": True}
+        else:
+            own = {"simd_width": self.width, "_always_vectorize": True}
+        lw.init(arch=lw.cpu, **{**own, **options})
+
+    @contextlib.contextmanager
+    def running(self):
+        """Keep Lanewise started, and make an error of any warning that no test expects."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            self.init()
+            try:
+                yield self
+            finally:
+                lw.reset()
+
+
+INTERPRETER = Backend(None)
+COMPILED = [Backend(width) for width in WIDTHS]
+
+
+@pytest.fixture(params=[INTERPRETER, *COMPILED], ids=str)
+def backend(request):
+    """Run the test on the interpreter and at every SIMD width."""
+    with request.param.running() as started:
+        yield started
+
+
+@pytest.fixture(params=COMPILED, ids=str)
+def compiled(request):
+    """Run the test at every SIMD width, for work that is too long for the interpreter."""
+    with request.param.running() as started:
+        yield started
+
+
+@pytest.fixture
+def frontend():
+    """Run the test once, for rules that are settled before any code is generated."""
+    with INTERPRETER.running() as started:
+        yield started

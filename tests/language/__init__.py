@@ -1,0 +1,1 @@
+"""Tests of the kernel language, as a user writes it."""
