@@ -1,0 +1,44 @@
+#include "runtime/array.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "support/assert.h"
+
+namespace lanewise::runtime {
+
+Array Array::allocate(Device& device, ir::DType dtype, ir::Shape element,
+                      std::span<const std::int64_t> shape, std::span<const int> order) {
+  Array array{.dtype = dtype, .element = element, .extents = {shape.begin(), shape.end()}};
+  for (int axis = 0; axis < element.rank; ++axis) array.extents.push_back(element.extent(axis));
+  LW_ASSERT(order.size() == array.extents.size(), "the order must list every axis");
+  array.origin.resize(shape.size());
+  array.strides.resize(order.size());
+
+  // An empty axis counts as one, so that no other axis gets the zero stride of a broadcast.
+  std::int64_t bytes = ir::byte_size(dtype);
+  for (const int axis : std::views::reverse(order)) {
+    array.strides.at(axis) = bytes;
+    if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(array.extents[axis], 1), &bytes)) {
+      throw OutOfMemory("cannot allocate an array of 2**63 bytes or more");
+    }
+  }
+  const bool is_empty = std::ranges::count(array.extents, 0) != 0;
+  array.buffer = Buffer::allocate(device, is_empty ? 0 : bytes);
+  return array;
+}
+
+ir::ArrayType Array::static_type() const {
+  ir::ArrayType type{.dtype = dtype, .element = element};
+  for (int axis = 0; axis < rank() + element.rank; ++axis) {
+    const std::int64_t stride = strides[axis] / ir::byte_size(dtype);
+    if (axis < rank()) {
+      type.axes.push_back({extents[axis], stride, origin[axis]});
+    } else {
+      type.component_strides.push_back(stride);
+    }
+  }
+  return type;
+}
+
+}  // namespace lanewise::runtime

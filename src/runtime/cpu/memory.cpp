@@ -1,0 +1,59 @@
+#include "runtime/cpu/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+
+#include "runtime/device.h"
+
+namespace lanewise::runtime::cpu {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+bool is_mapped(std::size_t bytes) { return bytes >= kHugePage; }
+
+std::byte* map_huge_pages(std::size_t bytes) {
+  if (bytes > std::numeric_limits<std::ptrdiff_t>::max()) return nullptr;
+  const std::size_t length = round_up(bytes, kHugePage);
+  void* mapping =
+      mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+
+  // The system gives huge pages only to aligned ranges, so trim the spare page from both ends.
+  const auto address = std::bit_cast<std::uintptr_t>(mapping);
+  const std::size_t head = round_up(address, kHugePage) - address;
+  std::byte* data = static_cast<std::byte*>(mapping) + head;
+  if (head != 0) munmap(mapping, head);
+  munmap(data + length, kHugePage - head);
+  madvise(data, bytes, MADV_HUGEPAGE);
+  return data;
+}
+
+}  // namespace
+
+std::byte* allocate_zeroed(std::size_t bytes) noexcept {
+  if (is_mapped(bytes)) return map_huge_pages(bytes);
+  void* data = std::aligned_alloc(kAlignment, std::max(round_up(bytes, kAlignment), kAlignment));
+  if (data != nullptr) std::memset(data, 0, bytes);
+  return static_cast<std::byte*>(data);
+}
+
+void deallocate(std::byte* data, std::size_t bytes) noexcept {
+  if (is_mapped(bytes)) {
+    munmap(data, round_up(bytes, kHugePage));
+  } else {
+    std::free(data);
+  }
+}
+
+}  // namespace lanewise::runtime::cpu

@@ -1,0 +1,99 @@
+#include "runtime/cpu/run_task.h"
+
+#include <algorithm>
+#include <span>
+
+#include "ir/scalar.h"
+#include "runtime/cpu/partition.h"
+#include "runtime/cpu/thread_pool.h"
+#include "runtime/small_vector.h"
+
+namespace lanewise::runtime::cpu {
+namespace {
+
+/// Blocks run in waves of this many, which bounds the memory for their partials.
+constexpr std::uint64_t kBlocksPerWave = std::uint64_t{1} << 14;
+
+using Reductions = std::span<const abi::Reduction>;
+using Partials = SmallVector<Word, 512>;
+
+void combine_into(Reductions reductions, Word* left, const Word* right) {
+  for (std::size_t k = 0; k < reductions.size(); ++k) {
+    const auto [combiner, dtype] = reductions[k];
+    left[k] = ir::combine(combiner, {dtype, left[k]}, {dtype, right[k]}).bits;
+  }
+}
+
+/// Combines neighbours, then neighbouring pairs and so on, so rounding errors grow with the
+/// logarithm of `count`. The first block's partials become the total.
+void combine_pairwise(Reductions reductions, Word* partials, std::uint64_t count) {
+  const std::size_t width = reductions.size();
+  for (std::uint64_t gap = 1; gap < count; gap *= 2) {
+    for (std::uint64_t left = 0; left + gap < count; left += 2 * gap) {
+      combine_into(reductions, partials + (left * width), partials + ((left + gap) * width));
+    }
+  }
+}
+
+class Wave final : public Job {
+ public:
+  Wave(Launch& launch, const abi::Task& task, const Word* arguments, const Partition& partition,
+       std::uint64_t first_block, Word* partials)
+      : launch_(launch),
+        task_(task),
+        arguments_(arguments),
+        partition_(partition),
+        first_block_(first_block),
+        partials_(partials) {}
+
+  [[nodiscard]] bool run(std::uint64_t index) const noexcept override {
+    if (launch_.is_cancelled()) return false;
+    SmallVector<std::int64_t, 32> block(2 * static_cast<std::size_t>(task_.rank));
+    partition_.get_block(first_block_ + index, block.data());
+    task_.entry(arguments_, partials_ + (index * task_.reduction_count), &launch_, block.data());
+    return true;
+  }
+
+ private:
+  Launch& launch_;
+  const abi::Task& task_;
+  const Word* arguments_;
+  const Partition& partition_;
+  std::uint64_t first_block_;
+  Word* partials_;
+};
+
+}  // namespace
+
+void run_task(Launch& launch, const abi::Task& task, const Word* arguments, const std::int64_t* box,
+              Word* results) noexcept {
+  const Reductions reductions(task.reductions, task.reduction_count);
+  for (std::size_t k = 0; k < reductions.size(); ++k) {
+    results[k] = ir::identity_of(reductions[k].combiner, reductions[k].dtype).bits;
+  }
+  const Partition partition(task, box);
+  if (partition.block_count() == 0 || launch.is_cancelled()) return;
+
+  Partials partials(std::min(partition.block_count(), kBlocksPerWave) * reductions.size());
+  if (partition.is_small()) {
+    task.entry(arguments, partials.data(), &launch, box);
+    if (!launch.is_cancelled()) combine_into(reductions, results, partials.data());
+    return;
+  }
+
+  launch.expect_long_work();
+  const int threads =
+      task.threads > 0 ? std::min(task.threads, launch.thread_count()) : launch.thread_count();
+  for (std::uint64_t done = 0; done < partition.block_count();) {
+    const std::uint64_t count = std::min(partition.block_count() - done, kBlocksPerWave);
+    run_in_parallel(Wave(launch, task, arguments, partition, done, partials.data()), count, threads);
+    if (launch.is_cancelled()) return;
+    if (!reductions.empty()) {
+      combine_pairwise(reductions, partials.data(), count);
+      combine_into(reductions, results, partials.data());
+    }
+    done += count;
+  }
+}
+
+}  // namespace lanewise::runtime::cpu
