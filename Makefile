@@ -9,7 +9,7 @@ export PATH := $(shell source tools/common.sh && echo "$$PATH")
 .NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
 help: ## List the targets
-	@awk -F ':.*## ' 'NF == 2 { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]/ && NF == 2 { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 setup: needs-build needs-test needs-lint ## Install the system packages and .venv
 

@@ -10,7 +10,7 @@ SYSTEM_LIBRARIES='^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)'
 wheel=$(realpath "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp examples/fractal.py "$scratch"
+cp -r examples "$scratch"
 uv venv --quiet --python .venv/bin/python "$scratch/env"
 cd "$scratch"
 uv pip install --quiet --python env "$wheel"
@@ -40,5 +40,5 @@ say "Exported symbols:" $symbols
 
 # An empty PATH shows that no compiler or linker is called.
 say "Running examples/fractal.py"
-env -i PATH=/nonexistent HOME="$scratch" env/bin/python -I fractal.py
+env -i PATH=/nonexistent HOME="$scratch" env/bin/python examples/fractal.py
 say "$(basename "$wheel") is good"

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 [[ -x .venv-peers/bin/python ]] || uv venv --quiet --clear --python .venv/bin/python .venv-peers
 
-mapfile -t requirements < <(sed -E 's/(^|\s)#.*//; /^\s*$/d' benchmarks/requirements.txt)
+mapfile -t requirements < <(sed -E 's/(^|\s+)#.*//; /^\s*$/d' benchmarks/requirements.txt)
 for requirement in "${requirements[@]}"; do
   say "Installing $requirement into .venv-peers"
   uv pip install --quiet --python .venv-peers "$requirement" || say "Going on without $requirement"
