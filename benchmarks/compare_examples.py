@@ -21,17 +21,17 @@ EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 # For each example: its function, the arguments, and a tolerance for each result. In the fractal
 # and at the renderer's silhouettes, a rounding error can change a ray's or an orbit's whole fate.
 COMPARISONS = {
-    "fractal": ("render", (320, 200), {"image": Tolerance(2e-2, outliers=0.05)}),
+    "fractal": ("render", (320, 200), {"image": Tolerance(5e-2, outliers=0.02)}),
     "nbody": (
         "simulate",
         (2000, 40, 320, 200),
-        {"position": Tolerance(1e-4), "velocity": Tolerance(1e-3), "image": Tolerance(5e-3)},
+        {"position": Tolerance(1e-4), "velocity": Tolerance(1e-3), "image": Tolerance(2e-3)},
     ),
     "sdf_renderer": ("render", (320, 180), {"image": Tolerance(5e-3, outliers=0.01)}),
     "mpm_fluid": (
         "simulate",
         (48, 15, 320, 192),
-        {"position": Tolerance(1e-4), "velocity": Tolerance(2e-3), "image": Tolerance(2e-2)},
+        {"position": Tolerance(1e-4), "velocity": Tolerance(1e-3), "image": Tolerance(2e-3)},
     ),
 }
 
@@ -41,7 +41,7 @@ def save_results(package, path):
     contenders.pose_as_lanewise(package)
     lw = sys.modules["lanewise"]
     sys.path.insert(0, str(EXAMPLES))
-    # With more threads, Quadrants 1.6.0 loses some of the atomic additions to floats.
+    # With more threads, Quadrants 1.6.0 loses some atomic additions.
     options = {"cpu_max_num_threads": 1} if package == "quadrants" else {}
     results = {}
     for example, (function, arguments, tolerances) in COMPARISONS.items():

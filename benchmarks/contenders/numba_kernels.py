@@ -2,7 +2,8 @@
 
 Numba promotes to double precision at the first Python float, so every constant is an `f32`. Small
 vectors are spelled out as scalars, since an array would be allocated. Indices read from memory are
-unsigned, which spares the test for a negative index.
+unsigned, which spares the test for a negative index. Numba takes the length of every axis as
+unknown, so n-body indexes a flat view, whose stride is then a constant.
 """
 
 import math
@@ -54,11 +55,11 @@ def in_chunks(function, *args):
 def nbody(position, softening):
     @kernel
     def attract(x, force):
-        for i in prange(len(x)):
-            px, py, pz = x[i, 0], x[i, 1], x[i, 2]
+        for i in prange(len(force)):
+            px, py, pz = x[3 * i], x[3 * i + 1], x[3 * i + 2]
             fx = fy = fz = f32(0)
-            for j in range(len(x)):
-                dx, dy, dz = x[j, 0] - px, x[j, 1] - py, x[j, 2] - pz
+            for j in range(len(force)):
+                dx, dy, dz = x[3 * j] - px, x[3 * j + 1] - py, x[3 * j + 2] - pz
                 inverse = f32(1) / math.sqrt(dx * dx + dy * dy + dz * dz + f32(softening))
                 pull = inverse * inverse * inverse
                 fx += dx * pull
@@ -67,7 +68,7 @@ def nbody(position, softening):
             force[i, 0], force[i, 1], force[i, 2] = fx, fy, fz
 
     force = np.zeros_like(position)
-    return Case(lambda: attract(position, force), lambda: [force])
+    return Case(lambda: attract(position.ravel(), force), lambda: [force])
 
 
 def nbody_soa(position, softening):
