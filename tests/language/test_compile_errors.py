@@ -100,7 +100,7 @@ TYPES = {
     "runtime slice": (ANY, "a = v[n:] #", "compile.time|static|constant"),
     "static assert": (ANY, "lw.static_assert(v.n == 2, 'needs a ' + 'plane') #", "needs a plane"),
     "unknown attribute": (ANY, "a = v.size_of #", "size_of"),
-    "swizzle past the end": (ANY, "a = v.xw #", "w"),
+    "swizzle past the end": (ANY, "a = v.xw #", r"\bx?w\b"),
     "mixed swizzle": (ANY, "a = v.xg #", "xg"),
 }
 INDICES = {

@@ -65,13 +65,13 @@ def test_operators_are_elementwise(frontend):
     def cases(n):
         a, b = lw.Vector([n, -7, 0]), lw.Vector([2, 3, 4])
         arithmetic = [a + b, 1 - a, a * b, a / b, a // b, a % 3, a**b, 2**b, -a, abs(a)]
-        bitwise = [a & b, a | 1, a ^ b, ~a, b << 1, a >> b, a < b, a == 0, not a, a and b]
+        bitwise = [a & b, a | 1, a ^ b, ~a, b << 1, a >> b, a < b, a == 0, not a, bool(a and b)]
         functions = [lw.select(a > 0, a, b), lw.select(n, a, 9), min(a, 1), max(a, b), lw.sqrt(b)]
         return arithmetic + bitwise + functions
 
     a, b = np.array([5, -7, 0]), np.array([2, 3, 4])
     arithmetic = [a + b, 1 - a, a * b, a / b, a // b, a % 3, a**b, 2**b, -a, abs(a)]
-    bitwise = [a & b, a | 1, a ^ b, ~a, b << 1, a >> b, a < b, a == 0, a == 0, [2, 3, 0]]
+    bitwise = [a & b, a | 1, a ^ b, ~a, b << 1, a >> b, a < b, a == 0, a == 0, [1, 1, 0]]
     functions = [[5, 3, 4], a, np.minimum(a, 1), np.maximum(a, b), np.sqrt(b)]
     assert_results(cases, 5, arithmetic + bitwise + functions)
 

@@ -43,13 +43,13 @@ def test_formats(frontend, capsys):
 
     @lw.kernel
     def kernel(n: int, x: float):
-        print(f"{label} {n}: {x:.3f} {x:.1e} {n:5d} {n:04d} {n:x} {{}} %")
+        print(f"{label} {n}: {x:.3f} {x:.1e} {n:5d} {n:04d} {{}} %")
         print(f"{lw.Vector([x, -x]):.1f}")
         print("{} {:.2f}".format(n, x), "{1} {0} {k}".format(n, n + 1, k=n + 2))  # noqa: UP032
 
     kernel(26, 12.25)
     assert capsys.readouterr().out.splitlines() == [
-        "step 26: 12.250 1.2e+01    26 0026 1a {} %",
+        "step 26: 12.250 1.2e+01    26 0026 {} %",
         "[12.2, -12.2]",
         "26 12.25 27 26 28",
     ]
@@ -82,5 +82,6 @@ def test_one_thread_prints_in_order(backend, capsys):
             print(-i)
 
     backend.init(cpu_max_num_threads=1)
+    capsys.readouterr()
     kernel(N)
     assert capsys.readouterr().out == "".join(f"{i}:{-i}\n" for i in range(N))

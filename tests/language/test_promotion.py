@@ -165,8 +165,5 @@ def test_zero_and_one_follow_their_argument(frontend):
         return lw.zero(n) - lw.one(n), lw.zero(m), lw.one(m)
 
     difference, zeros, ones = kernel(9, lw.Matrix([[1.0, 2.0], [3.0, 4.0]]))
-    assert (difference, zeros.to_list(), ones.to_list()) == (
-        -1,
-        [[0, 0], [0, 0]],
-        [[1, 1], [1, 1]],
-    )
+    assert difference == -1
+    assert (zeros.to_list(), ones.to_list()) == ([[0, 0], [0, 0]], [[1, 1], [1, 1]])
