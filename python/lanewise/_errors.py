@@ -33,6 +33,10 @@ class LanewiseRuntimeTypeError(LanewiseRuntimeError, TypeError):
     """An argument does not suit its parameter's annotation."""
 
 
+class ScalarTypeError(LanewiseRuntimeTypeError, ValueError):
+    """An ndarray has the wrong dtype: a `TypeError` in Taichi, and a `ValueError` for any array."""
+
+
 class LanewiseWarning(UserWarning):
     """The base class of every warning from Lanewise."""
 

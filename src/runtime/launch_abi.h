@@ -37,7 +37,8 @@ struct Task {
   std::int32_t rank;
   std::int32_t grain;    ///< Boxes run best with a multiple of this on the last axis.
   std::int32_t threads;  ///< A cap on the threads; 0 for none.
-  std::int32_t bounded;  ///< Zero if inner loops make `cost` a guess, so work may be long or uneven.
+  std::int32_t
+      bounded;  ///< Zero if inner loops make `cost` a guess, so work may be long or uneven.
   Site site;
 };
 

@@ -86,7 +86,8 @@ void run_task(Launch& launch, const abi::Task& task, const Word* arguments, cons
       task.threads > 0 ? std::min(task.threads, launch.thread_count()) : launch.thread_count();
   for (std::uint64_t done = 0; done < partition.block_count();) {
     const std::uint64_t count = std::min(partition.block_count() - done, kBlocksPerWave);
-    run_in_parallel(Wave(launch, task, arguments, partition, done, partials.data()), count, threads);
+    run_in_parallel(Wave(launch, task, arguments, partition, done, partials.data()), count,
+                    threads);
     if (launch.is_cancelled()) return;
     if (!reductions.empty()) {
       combine_pairwise(reductions, partials.data(), count);

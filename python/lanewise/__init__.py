@@ -1,0 +1,128 @@
+"""Lanewise runs Python kernels on SIMD lanes and threads, directly on your memory."""
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from lanewise import _config, _lang, _runtime, math, types
+from lanewise._archs import (
+    amdgpu,
+    arm64,
+    cpu,
+    cuda,
+    dx11,
+    dx12,
+    gles,
+    gpu,
+    metal,
+    opengl,
+    vulkan,
+    x64,
+    x86_64,
+)
+from lanewise._errors import (
+    LanewiseAssertionError,
+    LanewiseCompilationError,
+    LanewiseIndexError,
+    LanewiseNameError,
+    LanewiseRuntimeError,
+    LanewiseRuntimeTypeError,
+    LanewiseSyntaxError,
+    LanewiseTypeError,
+    LanewiseWarning,
+    OutOfBoundsWarning,
+    PerformanceWarning,
+)
+from lanewise._kernel import kernel
+from lanewise._lang import *  # noqa: F403
+from lanewise._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, set_logging_level
+from lanewise._runtime import init, reset, sync
+from lanewise._storage import (
+    Field,
+    Layout,
+    MatrixField,
+    MatrixNdarray,
+    Ndarray,
+    ScalarField,
+    ScalarNdarray,
+    VectorNdarray,
+    field,
+    ndarray,
+)
+
+__version__ = ".".join(map(str, _runtime.VERSION))
+
+__all__ = [
+    "CRITICAL",
+    "DEBUG",
+    "ERROR",
+    "INFO",
+    "TRACE",
+    "WARN",
+    "Field",
+    "LanewiseAssertionError",
+    "LanewiseCompilationError",
+    "LanewiseIndexError",
+    "LanewiseNameError",
+    "LanewiseRuntimeError",
+    "LanewiseRuntimeTypeError",
+    "LanewiseSyntaxError",
+    "LanewiseTypeError",
+    "LanewiseWarning",
+    "Layout",
+    "MatrixField",
+    "MatrixNdarray",
+    "Ndarray",
+    "OutOfBoundsWarning",
+    "PerformanceWarning",
+    "ScalarField",
+    "ScalarNdarray",
+    "VectorNdarray",
+    "amdgpu",
+    "arm64",
+    "cpu",
+    "cuda",
+    "dx11",
+    "dx12",
+    "field",
+    "gles",
+    "gpu",
+    "init",
+    "kernel",
+    "math",
+    "metal",
+    "ndarray",
+    "opengl",
+    "reset",
+    "set_logging_level",
+    "sync",
+    "types",
+    "vulkan",
+    "x64",
+    "x86_64",
+]
+__all__ += _lang.__all__
+
+cfg: _config.Config | None
+"""The options in force, and `arch`. It is `None` until Lanewise starts, and after a reset."""
+
+_NOT_SUPPORTED = {
+    "placement": "root FieldsBuilder SNode axes i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl",
+    "lw.Tensor": "Tensor VectorTensor MatrixTensor Backend tensor wrap",
+    "DLPack": "from_dlpack",
+    "structs": "StructField",
+    "gradients": "ad stop_grad",
+    "linear algebra": "svd polar_decompose sym_eig eig solve linalg",
+    "GPU programming": "simt",
+    "graphics": "GUI ui",
+    "profiling": "profiler",
+}
+
+# Type checkers would take this to mean that every name exists.
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "cfg":
+            return _runtime.config
+        for feature, names in _NOT_SUPPORTED.items():
+            if name in names.split():
+                raise AttributeError(f"lw.{name} is not supported yet ({feature})")
+        raise AttributeError(f"module 'lanewise' has no attribute {name!r}")

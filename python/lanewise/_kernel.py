@@ -1,0 +1,68 @@
+"""The `kernel` decorator. Calls go straight to C++."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NoReturn, ParamSpec, Protocol, TypeVar, overload
+
+from lanewise import _core
+from lanewise._lang.definition import Definition
+
+P = ParamSpec("P")
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Kernel(Protocol[P, R_co]):
+    """How type checkers see a kernel."""
+
+    __name__: str
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+
+    def report(self) -> str:
+        """Describe each compiled specialisation: the lanes chosen for its loops, and why."""
+
+
+@overload
+def kernel(function: Callable[P, R], /) -> Kernel[P, R]: ...
+@overload
+def kernel(
+    *, fastcache: bool = False, pure: bool = False
+) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+def kernel(
+    function: Callable[..., Any] | None = None, /, *, fastcache: bool = False, pure: bool = False
+) -> Any:
+    """Make a function into a kernel, whose outermost loops run in parallel.
+
+    It compiles when it is first called with each combination of array types and template
+    arguments. Globals and closure values are read then, and frozen.
+
+    Args:
+        function: Every parameter needs an annotation, and so does the result if there is one.
+        fastcache: Accepted for Quadrants programs. It restricts nothing.
+        pure: The same.
+
+    Example:
+        >>> @lw.kernel
+        ... def total(x: lw.types.ndarray()) -> int:
+        ...     result = 0
+        ...     for i in x:
+        ...         result += x[i]
+        ...     return result
+        >>> total(np.arange(5, dtype=np.int32))
+        10
+    """
+    if function is None:
+        return kernel
+    if isinstance(function, (staticmethod, classmethod)):
+        raise TypeError(f"put @{type(function).__name__} above @lw.kernel, not below it")
+    compiled: Any = _core.Kernel(Definition(function))
+    functools.update_wrapper(compiled, function)
+    compiled.grad = _refuse_gradient
+    return compiled
+
+
+def _refuse_gradient(*args: Any, **kwargs: Any) -> NoReturn:
+    raise NotImplementedError("gradients are not supported yet")

@@ -1,0 +1,151 @@
+"""Starting and stopping Lanewise."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from lanewise import _archs, _config, _core, _logging
+from lanewise._archs import Arch
+from lanewise._config import Config
+from lanewise._errors import LanewiseRuntimeError, LanewiseWarning
+from lanewise._lang import dtypes
+from lanewise._lang.dtypes import DType
+
+VERSION = (0, 1, 0)
+
+config: Config | None = None
+
+# Reentrant, because a reset frees objects whose finalisers may use Lanewise.
+_lock = threading.RLock()
+
+
+def _replace_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_replace_lock)
+
+
+def init(
+    arch: Arch | Sequence[Arch] | None = None,
+    default_fp: DType | None = None,
+    default_ip: DType | None = None,
+    enable_fallback: bool = True,
+    require_version: str | None = None,
+    **options: Any,
+) -> None:
+    """Reset Lanewise and start it with these options. A call that raises changes nothing.
+
+    An option that is not given comes from the variable ``LANEWISE_<OPTION>``, ``QD_<OPTION>`` or
+    ``TI_<OPTION>``, if one is set. ``LANEWISE_ARCH`` and the like override even `arch`.
+
+    Args:
+        arch: Where kernels run, or a list in which the first that is usable wins.
+        default_fp: What `float` means in kernels: `f32` (the default), `f64` or `f16`.
+        default_ip: What `int` means in kernels, and the type of indices: `i32` or `i64`.
+        enable_fallback: Whether to warn and use the CPU if no `arch` is usable.
+        require_version: The oldest release that the program accepts, such as ``"0.1"``.
+        **options: ``debug``, ``check_out_of_bound``, ``fast_math``, ``random_seed``,
+            ``cpu_max_num_threads``, ``simd_width`` and others: see docs/runtime.md.
+
+    Raises:
+        KeyError: If an option is unknown.
+        ValueError: If an option cannot have the value given.
+        RuntimeError: If no `arch` is usable and `enable_fallback` is false, or if this release
+            does not satisfy `require_version`.
+
+    Example:
+        >>> lw.init(arch=lw.cpu, default_fp=lw.f64)
+        >>> lw.cfg.default_fp
+        f64
+    """
+    if require_version is not None:
+        _check_version(require_version)
+    chosen = _config.read_options({"default_fp": default_fp, "default_ip": default_ip, **options})
+    chosen.setdefault("cpu_max_num_threads", _core.available_processors())
+    chosen["arch"] = _choose_arch(arch, enable_fallback)
+    with _lock:
+        reset()
+        _start(Config(**chosen))
+
+
+def reset() -> None:
+    """Free every field, ndarray and compiled kernel.
+
+    Kernels compile again at their next call. Using a field or ndarray made before the reset raises
+    `RuntimeError`.
+    """
+    global config
+    with _lock:
+        config = None
+        dtypes.set_defaults(Config.default_fp, Config.default_ip)
+        _core.reset()
+
+
+def sync() -> None:
+    """Wait for every kernel that was launched. On the CPU, each finishes before it returns."""
+    _core.synchronize()
+
+
+def ensure_started() -> Config:
+    """Start with the default options, unless Lanewise is running."""
+    with _lock:
+        while config is None or not _core.is_running():
+            init()
+        return config
+
+
+def _start(new: Config) -> None:
+    global config
+    if new.debug or new.check_out_of_bound:
+        bounds = "raise"
+    else:
+        bounds = "guard" if new.check_out_of_bound is None else "unchecked"
+    dtypes.set_defaults(new.default_fp, new.default_ip)
+    _core.start(
+        default_fp=new.default_fp.code,
+        default_ip=new.default_ip.code,
+        bounds=bounds,
+        debug=new.debug,
+        fast_math=new.fast_math,
+        short_circuit_operators=new.short_circuit_operators,
+        unrolling_limit=new.unrolling_limit,
+        simd_width=new.simd_width or 0,
+        always_vectorize=new._always_vectorize,
+        interpret=new._interpret,
+        # Only one thread fixes the order in which atomics land.
+        thread_count=1 if new.deterministic else new.cpu_max_num_threads,
+        random_seed=new.random_seed % 2**64,
+    )
+    config = new
+    _logging.set_logging_level(new.log_level)
+    _logging.logger.debug("Started on %s with %d threads", new.arch.name, new.cpu_max_num_threads)
+
+
+def _choose_arch(arch: Arch | Sequence[Arch] | None, enable_fallback: bool) -> Arch:
+    wanted = _archs.candidates(arch)
+    if variable := _config.environment_variable("arch"):
+        wanted = _archs.named(*variable)
+    for candidate in wanted:
+        if _archs.is_usable(candidate):
+            return candidate
+    problem = f"Lanewise cannot run on {' or '.join(item.name for item in wanted)}"
+    if not enable_fallback:
+        raise LanewiseRuntimeError(f"{problem}: only lw.cpu is supported so far")
+    warnings.warn(f"{problem}, so it uses the CPU", LanewiseWarning, stacklevel=3)
+    return _archs.cpu
+
+
+def _check_version(required: str) -> None:
+    parts = str(required).split(".")[:3]
+    if not all(part.isdecimal() for part in parts):
+        raise ValueError(f'require_version must be like "0.1.0", not {required!r}')
+    numbers = tuple(map(int, parts))
+    if numbers[0] != VERSION[0] or numbers > VERSION:
+        release = ".".join(map(str, VERSION))
+        raise LanewiseRuntimeError(f"the program needs Lanewise {required}, but this is {release}")

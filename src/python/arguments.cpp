@@ -1,0 +1,159 @@
+#include "python/arguments.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <limits>
+
+#include "python/errors.h"
+#include "python/numbers.h"
+
+namespace lanewise::python {
+namespace {
+
+[[noreturn, gnu::cold]] void refuse_dtype(const Parameter& parameter, const BorrowedArray& array) {
+  throw Error(array.own != nullptr ? errors().scalar_type : nb::handle(PyExc_ValueError),
+              fmt::format("expected an array of {}, got one of {}", spelling(*parameter.dtype),
+                          spelling(array.view.dtype)));
+}
+
+[[noreturn, gnu::cold]] void refuse_elements(const Parameter& parameter,
+                                             const BorrowedArray& array) {
+  std::string expected = *parameter.element_rank == 0   ? "scalars"
+                         : *parameter.element_rank == 1 ? "vectors"
+                                                        : "matrices";
+  if (parameter.shape && parameter.shape->rank > 0) {
+    expected += " of shape " + tuple_text(*parameter.shape);
+  }
+  const std::string found =
+      array.own != nullptr
+          ? "one whose elements have shape " + tuple_text(array.own->element)
+          : "one of shape " + tuple_text(std::span(array.view.extents, array.view.axis_count)) +
+                ", whose last axes must form them";
+  throw Error(PyExc_ValueError, fmt::format("expected an array of {}, got {}", expected, found));
+}
+
+[[noreturn, gnu::cold]] void refuse_rank(const Parameter& parameter, const runtime::ArrayView& view,
+                                         int rank) {
+  const std::string shape = tuple_text(std::span(view.extents, view.axis_count));
+  throw Error(PyExc_ValueError,
+              fmt::format("expected an array of {} dimensions, got one of {}, with shape {}",
+                          parameter.rank && *parameter.rank != rank
+                              ? std::to_string(*parameter.rank)
+                              : fmt::format("at most {}", runtime::kMaxRank),
+                          rank, shape));
+}
+
+/// Whether the view's last axes can be an element, of the annotation's shape if it has one.
+bool has_elements(const Parameter& parameter, const runtime::ArrayView& view, int element_rank) {
+  if (element_rank > view.axis_count) return false;
+  std::int64_t size = 1;
+  for (int axis = 0; axis < element_rank; ++axis) {
+    const std::int64_t extent = view.extents[view.axis_count - element_rank + axis];
+    if (parameter.shape && extent != parameter.shape->extent(axis)) return false;
+    size *= extent;
+  }
+  return size > 0 && size <= std::numeric_limits<std::int32_t>::max();
+}
+
+/// Checks an array against its annotation, and returns how many of its axes form an element.
+int match(const Parameter& parameter, const BorrowedArray& array) {
+  if (parameter.dtype && *parameter.dtype != array.view.dtype) refuse_dtype(parameter, array);
+  const int own_rank = array.own != nullptr ? array.own->element.rank : 0;
+  const int element_rank = parameter.element_rank.value_or(own_rank);
+  if ((array.own != nullptr && element_rank != own_rank) ||
+      (element_rank > 0 && !has_elements(parameter, array.view, element_rank))) {
+    refuse_elements(parameter, array);
+  }
+  const int rank = array.view.axis_count - element_rank;
+  if (rank != parameter.rank.value_or(rank) || rank > runtime::kMaxRank) {
+    refuse_rank(parameter, array.view, rank);
+  }
+  return element_rank;
+}
+
+}  // namespace
+
+Arguments::Arguments(const Signature& signature, PyObject* const* objects)
+    : signature_(signature), objects_(objects), items_(signature.parameters.size()) {
+  std::size_t position = 0;
+  try {
+    for (const Parameter& parameter : signature.parameters) {
+      switch (parameter.kind) {
+        case Parameter::Kind::Value:
+          read_components(objects[position], *parameter.dtype, *parameter.shape,
+                          Conversion::Argument,
+                          add_words(items_[position], parameter.shape->size()));
+          break;
+        case Parameter::Kind::Array:
+          read_array(parameter, objects[position], items_[position]);
+          break;
+        case Parameter::Kind::Template:
+          append_static_value(objects[position], key_);
+          break;
+      }
+      ++position;
+    }
+  } catch (Error& error) {
+    error.prepend(signature.context_of(position));
+    throw;
+  }
+}
+
+Word* Arguments::add_words(Item& item, int count) {
+  item.first_word = words_.size();
+  item.word_count = count;
+  return words_.extend(count);
+}
+
+void Arguments::read_array(const Parameter& parameter, PyObject* object, Item& item) {
+  const nb::handle type = nb::handle(object).type();
+  if (!type.is(parameter.reader_type)) [[unlikely]] {
+    const ArrayReader reader = choose_reader(object);
+    const nb::object previous = std::exchange(parameter.reader_type, nb::borrow(type));
+    parameter.reader = reader;
+  }
+  const BorrowedArray array = parameter.reader(object);
+  const int element_rank = match(parameter, array);
+  Word* words = add_words(item, runtime::dynamic_word_count(array.view.axis_count, element_rank));
+  if (!runtime::describe(array.view, element_rank, item.layout, item.footprint, words)) {
+    throw Error(PyExc_BufferError,
+                fmt::format("the array is misaligned: its address and strides must be multiples of "
+                            "{} bytes; pass a copy",
+                            byte_size(array.view.dtype)));
+  }
+  item.read_only = array.view.read_only;
+  std::memcpy(key_.extend(sizeof(item.layout) / sizeof(Word)), &item.layout, sizeof(item.layout));
+}
+
+std::vector<frontend::Argument> Arguments::for_translation() const {
+  std::vector<frontend::Argument> arguments;
+  for (std::size_t position = 0; position < items_.size(); ++position) {
+    const Parameter& parameter = signature_.parameters[position];
+    switch (parameter.kind) {
+      case Parameter::Kind::Value:
+        arguments.emplace_back(ir::Type(*parameter.dtype, *parameter.shape));
+        break;
+      case Parameter::Kind::Array:
+        arguments.emplace_back(ir::Type(items_[position].layout.type()));
+        break;
+      case Parameter::Kind::Template:
+        arguments.emplace_back(nb::handle(objects_[position]));
+        break;
+    }
+  }
+  return arguments;
+}
+
+std::vector<nb::handle> Arguments::identities() const {
+  std::vector<nb::handle> found;
+  Key scratch;
+  for (std::size_t position = 0; position < items_.size(); ++position) {
+    if (signature_.parameters[position].kind == Parameter::Kind::Template) {
+      append_static_value(objects_[position], scratch, &found);
+    }
+  }
+  return found;
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,112 @@
+#include "python/array.h"
+
+#include <fmt/core.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "python/bindings.h"
+#include "python/errors.h"
+#include "python/numbers.h"
+#include "python/numpy.h"
+
+namespace lanewise::python {
+namespace {
+
+using SharedBuffer = std::shared_ptr<runtime::Buffer>;
+
+PyTypeObject* array_type = nullptr;
+
+void construct(ArrayObject* self, int dtype, const nb::tuple& element_shape,
+               const std::vector<std::int64_t>& shape, const std::vector<int>& order,
+               std::vector<std::int64_t> origin, bool is_field) {
+  const std::shared_ptr<Session> session = Session::current();
+  auto array = runtime::Array::allocate(session->device, static_cast<ir::DType>(dtype),
+                                        read_shape(element_shape), shape, order);
+  origin.resize(shape.size());
+  array.origin = std::move(origin);
+  new (self) ArrayObject(std::move(array), is_field);
+}
+
+/// The dtype that shows an array's bits to NumPy, which has no bf16 of its own.
+ir::DType bits_dtype(ir::DType dtype) { return dtype == ir::DType::BF16 ? ir::DType::U16 : dtype; }
+
+nb::object whole_view(ArrayObject& self, bool as_bits) {
+  runtime::ArrayView view = self.get().view();
+  if (as_bits) view.dtype = bits_dtype(view.dtype);
+  return self.export_numpy(view);
+}
+
+nb::object encode_element(const ArrayObject& self, nb::handle value) {
+  const runtime::Array& array = self.description();
+  std::vector<Word> words(array.element.size());
+  read_components(value, array.dtype, array.element, Conversion::Store, words.data());
+  std::byte* data = nullptr;
+  nb::object element = new_numpy_array(bits_dtype(array.dtype), array.element, data);
+  for (const Word word : words) {
+    ir::Scalar{array.dtype, word}.store(data);
+    data += byte_size(array.dtype);
+  }
+  return element;
+}
+
+}  // namespace
+
+ArrayObject::ArrayObject(runtime::Array array, bool is_field)
+    : array_(std::move(array)), is_field_(is_field) {}
+
+bool ArrayObject::is_type(PyTypeObject* type) { return PyType_IsSubtype(type, array_type) != 0; }
+
+ArrayObject* ArrayObject::from(nb::handle object) {
+  if (!is_type(Py_TYPE(object.ptr()))) return nullptr;
+  if (!nb::inst_ready(object)) throw Error(errors().runtime, "the array has no storage");
+  return nb::inst_ptr<ArrayObject>(object);
+}
+
+nb::object ArrayObject::export_numpy(const runtime::ArrayView& view) {
+  if (!buffer_capsule_) {
+    buffer_capsule_ = nb::capsule(new SharedBuffer(get().buffer), [](void* buffer) noexcept {
+      delete static_cast<SharedBuffer*>(buffer);
+    });
+  }
+  return numpy_view(view, nb::object(buffer_capsule_));
+}
+
+std::shared_ptr<void> ArrayObject::end(Session& session) {
+  if (array_.buffer) session.retired_buffers.push_back(std::move(array_.buffer));
+  buffer_capsule_.reset();
+  return nullptr;
+}
+
+void ArrayObject::refuse_stale() const {
+  throw Error(
+      errors().runtime,
+      fmt::format("this {} was freed by lw.reset() or lw.init(); create it again afterwards",
+                  is_field_ ? "field" : "ndarray"));
+}
+
+void bind_array(nb::module_& module) {
+  using namespace nb::literals;
+  static const std::array<PyType_Slot, 3> kSlots{{
+      {Py_mp_subscript, reinterpret_cast<void*>(get_element)},
+      {Py_mp_ass_subscript, reinterpret_cast<void*>(set_element)},
+      {0, nullptr},
+  }};
+  const auto type =
+      nb::class_<ArrayObject>(module, "Array", nb::type_slots(kSlots.data()))
+          .def("__init__", construct, "dtype"_a, "element_shape"_a, "shape"_a, "order"_a,
+               "origin"_a, "is_field"_a,
+               "Allocate zeros. `order` lists every axis, the element's too, outermost first.")
+          .def("_view", whole_view, "as_bits"_a = false,
+               nb::sig("def _view(self, as_bits: bool = False) -> typing.Any"),
+               "A writable NumPy view. With `as_bits`, bf16 shows as uint16.")
+          .def("_encode", encode_element, "value"_a.none(),
+               nb::sig("def _encode(self, value: object) -> typing.Any"),
+               "The element that storing `value` gives, as `_view(as_bits=True)` shows it.");
+  array_type = reinterpret_cast<PyTypeObject*>(type.ptr());
+  module.attr("MAX_RANK") = runtime::kMaxRank;
+}
+
+}  // namespace lanewise::python

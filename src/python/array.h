@@ -1,0 +1,52 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <memory>
+
+#include "python/session.h"
+#include "runtime/array.h"
+
+namespace lanewise::python {
+
+namespace nb = nanobind;
+
+/// `_core.Array`, the base class of fields and ndarrays.
+class ArrayObject final : SessionMember {
+ public:
+  ArrayObject(runtime::Array array, bool is_field);
+
+  /// Null if the object is of another class.
+  static ArrayObject* from(nb::handle object);
+  static bool is_type(PyTypeObject* type);
+
+  /// Throws `Error` once `lw.reset()` has ended the array. Any Python code can do that, so use the
+  /// memory before running some.
+  [[nodiscard]] const runtime::Array& get() const {
+    if (!array_.buffer) [[unlikely]] {
+      refuse_stale();
+    }
+    return array_;
+  }
+  /// The dtype, extents and origin, which stay readable after a reset.
+  [[nodiscard]] const runtime::Array& description() const { return array_; }
+  /// Whether kernels compile its shape and strides in.
+  [[nodiscard]] bool is_field() const { return is_field_; }
+
+  /// A NumPy array over part of this one's memory, which it keeps alive whatever becomes of us.
+  nb::object export_numpy(const runtime::ArrayView& view);
+
+ private:
+  std::shared_ptr<void> end(Session& session) override;
+  [[noreturn]] void refuse_stale() const;
+
+  runtime::Array array_;
+  bool is_field_;
+  nb::object buffer_capsule_;  ///< The `base` of every NumPy view; made on demand.
+};
+
+/// `array[index]` and `array[index] = value`, as a type's slots.
+PyObject* get_element(PyObject* self, PyObject* index);
+int set_element(PyObject* self, PyObject* index, PyObject* value);
+
+}  // namespace lanewise::python

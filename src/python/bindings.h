@@ -1,0 +1,12 @@
+// The extension's topics. Each is bound in the file of its name.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace lanewise::python {
+
+void bind_array(nanobind::module_& module);
+void bind_kernel(nanobind::module_& module);
+void bind_session(nanobind::module_& module);
+
+}  // namespace lanewise::python

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "python/session.h"
+#include "python/signature.h"
+#include "python/specialization.h"
+
+namespace lanewise::python {
+
+/// One kernel in one session: finds the specialisation for a call, or makes it.
+///
+/// A specialisation whose key names an object by identity lasts only as long as that object, so
+/// passing something to a kernel does not keep it alive.
+class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
+ public:
+  Dispatcher(nb::handle definition, std::shared_ptr<Session> session);
+
+  /// Takes a vectorcall's arguments.
+  nb::object call(PyObject* const* objects, std::size_t count, PyObject* keywords);
+
+  /// Empty if nothing is compiled.
+  [[nodiscard]] std::string report() const;
+  [[nodiscard]] std::size_t specialization_count() const { return entries_.size(); }
+  [[nodiscard]] const Session& session() const { return *session_; }
+  int traverse(visitproc visit, void* arg) const;
+
+ private:
+  struct Entry {
+    std::string key;
+    std::uint64_t number;  ///< Orders the report.
+    std::unique_ptr<Specialization> specialization;
+    /// Their callbacks evict this entry.
+    std::vector<nb::object> weak_references;
+    /// Objects that allow no weak reference, such as lists. Holding one keeps its address its own.
+    std::vector<nb::object> pinned;
+  };
+
+  Entry& find_or_add(const Arguments& arguments);
+  void watch(nb::handle object, Entry& entry);
+  void evict(std::string_view key);
+  void evict_abandoned();
+
+  nb::handle definition_;  ///< The kernel owns it.
+  std::shared_ptr<Session> session_;
+  Signature signature_;
+  std::unordered_map<std::string_view, std::unique_ptr<Entry>> entries_;
+  Entry* last_ = nullptr;
+  std::uint64_t entries_made_ = 0;
+  std::unordered_set<std::string> warned_globals_;
+  /// The last evicted code stays in the compiler's cache, for the next object of the same kind.
+  Specialization::Executables spare_executables_;
+};
+
+}  // namespace lanewise::python

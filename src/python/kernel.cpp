@@ -1,0 +1,190 @@
+// `_core.Kernel`. The type is made with Python's own API, since it needs what nanobind does not
+// offer for instances: a vectorcall entry, and binding as a method without making an object.
+#include <fmt/core.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+#include <structmember.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "python/bindings.h"
+#include "python/dispatcher.h"
+#include "python/errors.h"
+#include "python/session.h"
+
+namespace lanewise::python {
+namespace {
+
+/// What a kernel has compiled in the running session.
+class CompiledState final : SessionMember {
+ public:
+  std::shared_ptr<Dispatcher> dispatcher;
+
+ private:
+  std::shared_ptr<void> end(Session& /*session*/) override { return std::move(dispatcher); }
+};
+
+struct Kernel {
+  PyObject header;
+  vectorcallfunc entry;
+  PyObject* attributes;
+  PyObject* weak_references;
+  PyObject* definition;
+  CompiledState* state;
+};
+
+PyTypeObject* kernel_type = nullptr;
+
+Kernel& kernel_of(PyObject* self) { return *reinterpret_cast<Kernel*>(self); }
+
+Kernel& checked_kernel_of(nb::handle self) {
+  if (!Py_IS_TYPE(self.ptr(), kernel_type)) throw Error(PyExc_TypeError, "expected a kernel");
+  return kernel_of(self.ptr());
+}
+
+[[gnu::noinline]] void join_session(Kernel& kernel) {
+  // Resolving annotations runs Python code, during which other threads may call or reset.
+  while (!kernel.state->dispatcher) {
+    auto dispatcher = std::make_shared<Dispatcher>(kernel.definition, Session::current());
+    if (Session::current().get() == &dispatcher->session() && !kernel.state->dispatcher) {
+      kernel.state->dispatcher = std::move(dispatcher);
+    }
+  }
+}
+
+PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t flagged_count,
+               PyObject* keywords) {
+  return guard_slot<PyObject*>(nullptr, [&] {
+    Kernel& kernel = kernel_of(self);
+    if (!kernel.state->dispatcher) [[unlikely]] {
+      join_session(kernel);
+    }
+    // This reference carries the code and the arrays' memory through a reset during the call.
+    const std::shared_ptr<Dispatcher> dispatcher = kernel.state->dispatcher;
+    return dispatcher->call(arguments, PyVectorcall_NARGS(flagged_count), keywords).release().ptr();
+  });
+}
+
+PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+  PyObject* definition = nullptr;
+  if (PyArg_ParseTuple(arguments, "O:Kernel", &definition) == 0) return nullptr;
+  return guard_slot<PyObject*>(nullptr, [&] {
+    auto state = std::make_unique<CompiledState>();
+    nb::object self = checked(type->tp_alloc(type, 0));
+    Kernel& kernel = kernel_of(self.ptr());
+    kernel.entry = call;
+    kernel.definition = Py_NewRef(definition);
+    kernel.state = state.release();
+    return self.release().ptr();
+  });
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  const Kernel& kernel = kernel_of(self);
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(kernel.attributes);
+  Py_VISIT(kernel.definition);
+  return kernel.state->dispatcher ? kernel.state->dispatcher->traverse(visit, arg) : 0;
+}
+
+/// The definition stays, so the kernel remains callable: its attributes break any cycle through it.
+int clear(PyObject* self) {
+  Kernel& kernel = kernel_of(self);
+  const std::shared_ptr<Dispatcher> dropped = std::move(kernel.state->dispatcher);
+  Py_CLEAR(kernel.attributes);
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  Kernel& kernel = kernel_of(self);
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  if (kernel.weak_references != nullptr) PyObject_ClearWeakRefs(self);
+  clear(self);
+  delete kernel.state;
+  Py_DECREF(kernel.definition);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
+  if (instance == nullptr || instance == Py_None) return Py_NewRef(self);
+  return PyMethod_New(self, instance);
+}
+
+nb::str qualified_name(nb::handle self) {
+  const nb::handle definition = checked_kernel_of(self).definition;
+  return nb::str(definition.attr("function").attr("__qualname__"));
+}
+
+std::string report(nb::handle self) {
+  const std::shared_ptr<Dispatcher>& dispatcher = checked_kernel_of(self).state->dispatcher;
+  std::string text = dispatcher ? dispatcher->report() : "";
+  if (!text.empty()) return text;
+  return fmt::format("{}: nothing is compiled; a kernel compiles when it is called\n",
+                     qualified_name(self).c_str());
+}
+
+std::size_t specialization_count(nb::handle self) {
+  const std::shared_ptr<Dispatcher>& dispatcher = checked_kernel_of(self).state->dispatcher;
+  return dispatcher ? dispatcher->specialization_count() : 0;
+}
+
+template <typename Function>
+PyType_Slot slot(int id, Function* function) {
+  return {id, reinterpret_cast<void*>(function)};
+}
+
+nb::object make_type() {
+  static std::array<PyMemberDef, 5> members{{
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Kernel, entry), READONLY},
+      {"__dictoffset__", T_PYSSIZET, offsetof(Kernel, attributes), READONLY},
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Kernel, weak_references), READONLY},
+      {"_definition", T_OBJECT_EX, offsetof(Kernel, definition), READONLY},
+      {},
+  }};
+  static std::array<PyGetSetDef, 2> properties{{
+      {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
+      {},
+  }};
+  std::array slots{slot(Py_tp_new, create),
+                   slot(Py_tp_dealloc, destroy),
+                   slot(Py_tp_traverse, traverse),
+                   slot(Py_tp_clear, clear),
+                   slot(Py_tp_call, PyVectorcall_Call),
+                   slot(Py_tp_descr_get, bind_to_instance),
+                   slot(Py_tp_members, members.data()),
+                   slot(Py_tp_getset, properties.data()),
+                   PyType_Slot{}};
+  PyType_Spec spec{.name = "lanewise._core.Kernel",
+                   .basicsize = sizeof(Kernel),
+                   .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                            Py_TPFLAGS_METHOD_DESCRIPTOR,
+                   .slots = slots.data()};
+  return checked(PyType_FromSpec(&spec));
+}
+
+}  // namespace
+
+void bind_kernel(nb::module_& module) {
+  const nb::object type = make_type();
+  kernel_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+  const auto define = [&](const char* name, auto function, const char* doc) {
+    nb::cpp_function_def(function, nb::scope(type), nb::name(name), nb::is_method(), doc);
+  };
+  define("report", report,
+         "Describe each compiled specialisation: the lanes chosen for its loops, and why.");
+  define("_specialization_count", specialization_count, "How many translations are cached.");
+  define("__reduce__", qualified_name, "Copy and pickle by name, as a function does.");
+  define(
+      "__repr__",
+      [](nb::handle self) { return fmt::format("<kernel {}>", qualified_name(self).c_str()); }, "");
+  // Python's quickest way of calling is reserved for types that cannot change.
+  kernel_type->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
+  module.attr("Kernel") = type;
+}
+
+}  // namespace lanewise::python

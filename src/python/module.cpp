@@ -1,0 +1,22 @@
+#include <nanobind/nanobind.h>
+
+#include "frontend/translate.h"
+#include "python/bindings.h"
+#include "python/errors.h"
+#include "python/interrupts.h"
+#include "python/numpy.h"
+
+NB_MODULE(_core, module) {
+  using namespace lanewise::python;
+
+  // Programs end with kernels and arrays alive, and must do so quietly.
+  nanobind::set_leak_warnings(false);
+  register_error_translator();
+  import_numpy();
+  InterruptWatch::initialize();
+
+  bind_session(module);
+  bind_array(module);
+  bind_kernel(module);
+  lanewise::frontend::bind_frontend(module);
+}

@@ -1,0 +1,89 @@
+#include "python/outcome.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "python/errors.h"
+#include "python/numbers.h"
+
+namespace lanewise::python {
+namespace {
+
+void write_to_stdout(const std::string& text) {
+  const nb::object stream = nb::borrow(PySys_GetObject("stdout"));
+  if (text.empty() || !stream || stream.is_none()) return;
+  stream.attr("write")(
+      checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace")));
+}
+
+/// "index (4, 0) is out of bounds for x, of shape (4, 8)"
+std::string describe(const runtime::BadAccess& access, const SiteInfo& site) {
+  std::vector<std::int64_t> index;
+  std::vector<std::int64_t> origin;
+  std::vector<std::int64_t> shape;
+  for (const abi::Subscript& subscript : access.subscripts) {
+    index.push_back(subscript.index);
+    origin.push_back(subscript.origin);
+    shape.push_back(subscript.extent);
+  }
+  const char* const anonymous = access.is_component ? "a vector or matrix" : "an array";
+  const bool has_offset = std::ranges::count(origin, 0) != std::ssize(origin);
+  return fmt::format("{} {} is out of bounds for {}, {} {}{}",
+                     access.is_component ? "component index" : "index",
+                     index.size() == 1 ? std::to_string(index[0]) : tuple_text(index),
+                     site.subject.empty() ? anonymous : site.subject,
+                     access.is_component ? "whose components have shape" : "of shape",
+                     tuple_text(shape), has_offset ? " and offset " + tuple_text(origin) : "");
+}
+
+[[noreturn]] void raise_at(const SourceSpan& span, const std::string& message) {
+  std::string text = fmt::format("{}: {}\n{}", span.position(), message, span.excerpt());
+  text.pop_back();
+  throw Error(errors().assertion, text);
+}
+
+void warn_once(const runtime::BadAccess& access, const SiteInfo& site, Session& session) {
+  const SourceSpan& span = site.span;
+  const std::string path = span.text ? span.text->path : "<unknown>";
+  // A notebook or `exec` reuses a path for other code, so the text is part of a line's identity.
+  const std::string excerpt = span.excerpt();
+  std::string line =
+      fmt::format("{}:{}:{}", path, span.line, excerpt.substr(0, excerpt.find('\n')));
+  if (session.warned_lines.contains(line)) return;
+  const std::string message =
+      describe(access, site) + "; such a read gives zero, and such a write is dropped";
+  if (PyErr_WarnExplicit(errors().out_of_bounds.ptr(), message.c_str(), path.c_str(), span.line,
+                         nullptr, nullptr) != 0) {
+    throw nb::python_error();
+  }
+  session.warned_lines.insert(std::move(line));
+}
+
+}  // namespace
+
+void deliver(const runtime::Outcome& outcome, const SiteTable& sites,
+             runtime::RecordedSites& recorded, Session& session) {
+  // Threads record faults in any order.
+  std::vector<runtime::BadAccess> accesses = outcome.skipped_accesses;
+  std::ranges::sort(accesses, {}, &runtime::BadAccess::site);
+  for (const runtime::BadAccess& access : accesses) recorded.erase(access.site);
+
+  write_to_stdout(outcome.printed);
+  for (const runtime::BadAccess& access : accesses) {
+    warn_once(access, sites[access.site], session);
+    recorded.insert(access.site);
+  }
+  if (outcome.ran_out_of_memory) {
+    throw Error(PyExc_MemoryError, "there is no memory left for what the kernel prints");
+  }
+  if (const auto& access = outcome.fatal_access) {
+    raise_at(sites[access->site].span, describe(*access, sites[access->site]));
+  }
+  if (const auto& check = outcome.failed_check) {
+    raise_at(sites[check->site].span, check->message.empty() ? "assertion failed" : check->message);
+  }
+}
+
+}  // namespace lanewise::python

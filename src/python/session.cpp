@@ -1,0 +1,123 @@
+#include "python/session.h"
+
+#include <nanobind/stl/string_view.h>
+#include <pthread.h>
+
+#include <limits>
+#include <mutex>
+#include <shared_mutex>
+#include <utility>
+
+#include "python/bindings.h"
+#include "python/errors.h"
+#include "runtime/cpu/cpu_device.h"
+#include "runtime/cpu/processors.h"
+#include "runtime/cpu/thread_pool.h"
+#include "runtime/launch.h"
+
+namespace lanewise::python {
+namespace {
+
+/// Never destroyed, since a daemon thread may be compiling when the process exits.
+std::shared_ptr<Session>& running = *new std::shared_ptr<Session>();
+SessionMember* first_member = nullptr;
+
+/// Compilations share this, and `fork` waits for them: a child must not inherit the compiler's
+/// locks from a thread that it does not have.
+std::shared_mutex compiling;
+
+void reset() {
+  if (const std::shared_ptr<Session> ended = std::exchange(running, nullptr)) {
+    SessionMember::end_all(*ended);
+  }
+}
+
+void start(int default_fp, int default_ip, std::string_view bounds, bool debug, bool fast_math,
+           bool short_circuit_operators, int unrolling_limit, int simd_width, bool always_vectorize,
+           bool interpret, int thread_count, std::uint64_t random_seed) {
+  ir::Bounds policy = ir::Bounds::Guard;
+  if (bounds == "raise") policy = ir::Bounds::Raise;
+  if (bounds == "unchecked") policy = ir::Bounds::Unchecked;
+  const frontend::Options language{.default_fp = static_cast<ir::DType>(default_fp),
+                                   .default_ip = static_cast<ir::DType>(default_ip),
+                                   .bounds = policy,
+                                   .debug = debug,
+                                   .fast_math = fast_math,
+                                   .short_circuit_operators = short_circuit_operators,
+                                   .unrolling_limit = unrolling_limit};
+  const compiler::Options code_generation{.simd_width = simd_width,
+                                          .in_order = thread_count == 1,
+                                          .always_vectorize = always_vectorize,
+                                          .interpret = interpret};
+  while (running) reset();  // A finaliser that a reset runs may start a session of its own.
+  running = std::make_shared<Session>(language, code_generation, thread_count, random_seed);
+}
+
+}  // namespace
+
+Session::Session(const frontend::Options& language, const compiler::Options& code_generation,
+                 int thread_count, std::uint64_t random_seed)
+    : language(language),
+      device(runtime::cpu::device()),
+      thread_count(thread_count > 0 ? thread_count : runtime::cpu::available_processors()),
+      max_extent(language.default_ip == ir::DType::I64 ? std::numeric_limits<std::int64_t>::max()
+                                                       : std::numeric_limits<std::int32_t>::max()),
+      compiler_(code_generation),
+      random_seed_(random_seed) {}
+
+std::shared_ptr<Session> Session::current() {
+  while (!running) nb::module_::import_("lanewise._runtime").attr("ensure_started")();
+  return running;
+}
+
+std::shared_ptr<const compiler::Executable> Session::compile(const ir::Module& module,
+                                                             compiler::Variant variant) {
+  const std::shared_lock lock(compiling);
+  return compiler_.compile(module, variant);
+}
+
+std::uint64_t Session::next_random_key() {
+  return runtime::random_key_for(random_seed_, random_launches_++);
+}
+
+SessionMember::SessionMember() : next_(std::exchange(first_member, this)), link_(&first_member) {
+  if (next_ != nullptr) next_->link_ = &next_;
+}
+
+SessionMember::~SessionMember() {
+  *link_ = next_;
+  if (next_ != nullptr) next_->link_ = link_;
+}
+
+void SessionMember::end_all(Session& session) {
+  std::vector<std::shared_ptr<void>> remains;
+  for (SessionMember* member = first_member; member != nullptr; member = member->next_) {
+    if (std::shared_ptr<void> remainder = member->end(session)) {
+      remains.push_back(std::move(remainder));
+    }
+  }
+}
+
+void bind_session(nb::module_& module) {
+  using namespace nb::literals;
+  pthread_atfork([] { compiling.lock(); }, [] { compiling.unlock(); },
+                 [] { std::construct_at(&compiling); });
+
+  module.def("start", start, nb::kw_only(), "default_fp"_a, "default_ip"_a, "bounds"_a, "debug"_a,
+             "fast_math"_a, "short_circuit_operators"_a, "unrolling_limit"_a, "simd_width"_a,
+             "always_vectorize"_a, "interpret"_a, "thread_count"_a, "random_seed"_a,
+             "Begin a session. A `simd_width` or `thread_count` of 0 means the host's.");
+  module.def("reset", reset, "End the session, with its arrays and compiled code.");
+  module.def("is_running", [] { return running != nullptr; });
+  module.def("synchronize", [] {
+    if (running) running->device.synchronize();
+  });
+  module.def(
+      "compile_count", [] { return running ? running->compile_count() : 0; },
+      "How many modules this session has turned into code.");
+  module.def("live_buffers", runtime::Buffer::live_count);
+  module.def("available_processors", runtime::cpu::available_processors);
+  module.attr("MAX_THREADS") = runtime::cpu::kMaxThreads;
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "compiler/compiler.h"
+#include "frontend/translate.h"
+#include "runtime/buffer.h"
+#include "runtime/device.h"
+
+namespace lanewise::python {
+
+/// What lasts from `lw.init` to `lw.reset`, and beyond that for as long as a call that began in it
+/// is running. Everything but `compile` needs the GIL.
+class Session {
+ public:
+  Session(const frontend::Options& language, const compiler::Options& code_generation,
+          int thread_count, std::uint64_t random_seed);
+
+  /// Starts one with the default options if none is running.
+  static std::shared_ptr<Session> current();
+
+  /// Call without the GIL.
+  std::shared_ptr<const compiler::Executable> compile(const ir::Module& module,
+                                                      compiler::Variant variant);
+  [[nodiscard]] std::size_t compile_count() const { return compiler_.compile_count(); }
+  std::uint64_t next_random_key();
+
+  const frontend::Options language;
+  runtime::Device& device;
+  const int thread_count;
+  /// The largest index or extent that a kernel can hold.
+  const std::int64_t max_extent;
+  /// The source lines that have had their `OutOfBoundsWarning`.
+  std::unordered_set<std::string> warned_lines;
+  /// The memory of the arrays that a reset ended, which another thread's kernel may still be using.
+  std::vector<std::shared_ptr<runtime::Buffer>> retired_buffers;
+
+ private:
+  compiler::Compiler compiler_;
+  std::uint64_t random_seed_;
+  std::uint64_t random_launches_ = 0;
+};
+
+/// Something that a reset ends. Needs the GIL.
+class SessionMember {
+ public:
+  SessionMember();
+  SessionMember(const SessionMember&) = delete;
+  SessionMember& operator=(const SessionMember&) = delete;
+
+  /// Ends every member. Their Python objects are dropped only once all have ended, because
+  /// dropping one can run any code.
+  static void end_all(Session& session);
+
+ protected:
+  ~SessionMember();
+
+  /// Returns whatever must be dropped later. Runs no Python code.
+  virtual std::shared_ptr<void> end(Session& session) = 0;
+
+ private:
+  SessionMember* next_;
+  SessionMember** link_;  ///< The pointer that points here.
+};
+
+}  // namespace lanewise::python

@@ -1,0 +1,278 @@
+#include "python/specialization.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/effects.h"
+#include "python/array.h"
+#include "python/errors.h"
+#include "python/gil.h"
+#include "python/interrupts.h"
+#include "python/numbers.h"
+#include "python/outcome.h"
+#include "support/assert.h"
+
+namespace lanewise::python {
+namespace {
+
+/// Lets other Python threads run, and Ctrl-C in, once the work proves long.
+class PythonLaunch final : public runtime::Launch {
+ public:
+  using Launch::Launch;
+
+  void run(const compiler::Executable& executable, const Word* arguments, Word* results) {
+    GilRelease gil;
+    InterruptWatch interrupts;
+    gil_ = &gil;
+    interrupts_ = &interrupts;
+    if (!executable.is_brief) expect_long_work();
+    executable.run(arguments, results, *this);
+    gil_ = nullptr;
+    interrupts_ = nullptr;
+  }
+
+ private:
+  void on_long_work() noexcept override {
+    interrupts_->start(cancelled);
+    gil_->release();
+  }
+
+  GilRelease* gil_ = nullptr;
+  InterruptWatch* interrupts_ = nullptr;
+};
+
+/// An array of ours as it would be described were it an argument.
+struct OwnDescription {
+  explicit OwnDescription(const runtime::Array& array)
+      : words(runtime::dynamic_word_count(array.view().axis_count, array.element.rank)) {
+    const bool is_aligned =
+        runtime::describe(array.view(), array.element.rank, layout, footprint, words.data());
+    LW_ASSERT(is_aligned, "an array of our own is misaligned");
+  }
+
+  runtime::ArrayLayout layout{};
+  runtime::Footprint footprint{};
+  std::vector<Word> words;
+};
+
+std::optional<ir::ArrayType> classify(nb::handle object) {
+  const ArrayObject* own = ArrayObject::from(object);
+  if (own == nullptr) return std::nullopt;
+  return own->is_field() ? own->get().static_type() : OwnDescription(own->get()).layout.type();
+}
+
+bool is_huge(const runtime::Footprint& footprint, ir::DType dtype) {
+  const auto bytes = static_cast<std::int64_t>(footprint.end - footprint.begin);
+  return bytes >= compiler::kHugeSpan * byte_size(dtype) ||
+         footprint.longest_extent >= compiler::kHugeSpan;
+}
+
+bool is_usable(const runtime::Footprint& footprint, bool read_only, const Session& session) {
+  return footprint.longest_extent <= session.max_extent &&
+         !(footprint.is_written && (read_only || footprint.is_broadcast));
+}
+
+[[noreturn, gnu::cold]] void refuse_array(const std::string& context,
+                                          const runtime::Footprint& footprint,
+                                          const Session& session) {
+  std::string problem = "the kernel writes to it, but the array is read-only";
+  if (footprint.longest_extent > session.max_extent) {
+    problem = fmt::format(
+        "an extent of {} does not fit the index type, i32; use lw.init(default_ip=lw.i64)",
+        footprint.longest_extent);
+  } else if (footprint.is_broadcast) {
+    problem += ": it is broadcast, so its elements share memory";
+  }
+  throw Error(PyExc_ValueError, context + problem);
+}
+
+std::size_t index_of(compiler::Variant variant) {
+  return (variant.overlapping ? 1 : 0) + (variant.huge ? 2 : 0);
+}
+
+/// Runs none of the user's code, and shows no data.
+std::string describe_template(nb::handle object) {
+  if (const ArrayObject* own = ArrayObject::from(object); own != nullptr && own->is_field()) {
+    return to_string(ir::Type(own->description().static_type()));
+  }
+  const bool is_literal = PyLong_CheckExact(object.ptr()) || PyFloat_CheckExact(object.ptr()) ||
+                          PyBool_Check(object.ptr()) || PyUnicode_CheckExact(object.ptr());
+  return is_literal ? fmt::format("{:.40}", nb::repr(object).c_str()) : class_name(object);
+}
+
+/// "saxpy(a: f32, x: f32[?:1], n = 4)"
+std::string heading_of(const Signature& signature, const Arguments& arguments) {
+  std::string text;
+  const Parameter* parameter = signature.parameters.data();
+  for (const frontend::Argument& argument : arguments.for_translation()) {
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", (parameter++)->name.c_str());
+    const auto* type = std::get_if<ir::Type>(&argument);
+    text += type != nullptr ? ": " + to_string(*type)
+                            : " = " + describe_template(std::get<nb::handle>(argument));
+  }
+  return fmt::format("{}({})", signature.kernel_name, text);
+}
+
+}  // namespace
+
+std::unique_ptr<Specialization> Specialization::translate(nb::handle definition,
+                                                          const Signature& signature,
+                                                          const Arguments& arguments,
+                                                          Session& session) {
+  return std::make_unique<Specialization>(
+      frontend::translate_kernel(definition, arguments.for_translation(), session.language,
+                                 classify),
+      signature, arguments, session);
+}
+
+Specialization::Specialization(frontend::Translation translation, const Signature& signature,
+                               const Arguments& arguments, Session& session)
+    : signature_(signature),
+      session_(session),
+      module_(std::move(translation.module)),
+      sites_(std::move(translation.sites)),
+      heading_(heading_of(signature, arguments)),
+      frozen_globals_(std::move(translation.frozen_globals)),
+      recorded_sites_(sites_.size()),
+      returns_tuple_(translation.returns_tuple) {
+  const ir::Values& parameters = module_.entry().parameters();
+  LW_ASSERT(parameters.size() == translation.bindings.size(), "a parameter has no binding");
+  const std::vector<bool> is_written = ir::written_parameters(module_);
+  const std::vector<nb::handle> identities = arguments.identities();
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    const frontend::Binding& binding = translation.bindings[k];
+    const ir::Type& type = parameters[k]->type;
+    writes_an_array_ |= is_written[k];
+    if (binding.argument >= 0) {
+      slots_.push_back({static_cast<std::uint32_t>(binding.argument),
+                        static_cast<std::uint32_t>(initial_block_.size()), type.is_array(),
+                        is_written[k]});
+      has_array_slot_ |= type.is_array();
+      initial_block_.resize(initial_block_.size() + word_count(type));
+      continue;
+    }
+    capture(binding, type, is_written[k]);
+    const auto is_it = [&](nb::handle object) { return object.is(binding.captured); };
+    if (std::ranges::none_of(identities, is_it)) captured_.push_back(binding.captured);
+  }
+  captured_variant_.overlapping = runtime::any_written_overlaps(captured_footprints_);
+  for (const ir::Value* result : module_.entry().body().yields) {
+    result_types_.push_back(result->type);
+    result_word_count_ += word_count(result->type);
+  }
+}
+
+void Specialization::capture(const frontend::Binding& binding, const ir::Type& type,
+                             bool is_written) {
+  const runtime::Array& array = ArrayObject::from(binding.captured)->get();
+  OwnDescription description(array);
+  description.footprint.is_written = is_written;
+  if (!is_usable(description.footprint, array.read_only, session_)) {
+    refuse_array(fmt::format("'{}' in {}(): ", binding.name, signature_.kernel_name),
+                 description.footprint, session_);
+  }
+  captured_footprints_.push_back(description.footprint);
+  captured_variant_.huge |=
+      !type.array().is_static() && is_huge(description.footprint, array.dtype);
+  std::copy_n(description.words.begin(), word_count(type), std::back_inserter(initial_block_));
+}
+
+nb::object Specialization::run(const Arguments& arguments) {
+  Block block(initial_block_.size());
+  const compiler::Executable& executable = executable_for(fill_block(arguments, block.data()));
+  runtime::SmallVector<Word, 32> results(result_word_count_);
+  launch(executable, block.data(), results.data());
+  return results_to_python(results.data());
+}
+
+compiler::Variant Specialization::fill_block(const Arguments& arguments, Word* block) const {
+  compiler::Variant variant = captured_variant_;
+  if (!captured_footprints_.empty()) std::ranges::copy(initial_block_, block);
+  runtime::SmallVector<runtime::Footprint, 32> footprints;
+  for (const Slot& slot : slots_) {
+    const Arguments::Item& item = arguments[slot.argument];
+    // An array with no axes and dense elements is static, so it passes only its address.
+    const bool is_static = slot.is_array && item.layout.rank == 0 && item.layout.has_dense_elements;
+    const Word* words = arguments.words_of(item);
+    for (std::uint32_t k = 0; k < (is_static ? 1 : item.word_count); ++k) {
+      block[slot.first_word + k] = words[k];
+    }
+    if (!slot.is_array) continue;
+    runtime::Footprint& footprint = *footprints.extend(1) = item.footprint;
+    footprint.is_written = slot.is_written;
+    if (!is_usable(footprint, item.read_only, session_)) [[unlikely]] {
+      refuse_array(signature_.context_of(slot.argument), footprint, session_);
+    }
+    variant.huge |= is_huge(footprint, item.layout.dtype);
+  }
+  if (has_array_slot_ && writes_an_array_ && !variant.overlapping) {
+    std::ranges::copy(captured_footprints_, footprints.extend(captured_footprints_.size()));
+    variant.overlapping = runtime::any_written_overlaps(footprints.span());
+  }
+  return variant;
+}
+
+const compiler::Executable& Specialization::executable_for(compiler::Variant variant) {
+  std::shared_ptr<const compiler::Executable>& executable = executables_[index_of(variant)];
+  if (executable) [[likely]] {
+    return *executable;
+  }
+  std::shared_ptr<const compiler::Executable> compiled;
+  {
+    GilRelease gil;
+    gil.release();
+    compiled = session_.compile(module_, variant);
+  }
+  if (!executable) executable = std::move(compiled);  // Another thread may be running its own.
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  return *executable;
+}
+
+void Specialization::launch(const compiler::Executable& executable, const Word* block,
+                            Word* results) {
+  PythonLaunch launch(session_.device, session_.thread_count, recorded_sites_,
+                      executable.frame_bytes);
+  if (executable.uses_random) launch.random_key = session_.next_random_key();
+  launch.run(executable, block, results);
+  if (const runtime::Outcome* outcome = launch.outcome()) {
+    deliver(*outcome, sites_, recorded_sites_, session_);
+  }
+  if (launch.is_cancelled()) {
+    if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
+    throw nb::python_error();
+  }
+}
+
+nb::object Specialization::results_to_python(const Word* words) const {
+  if (!returns_tuple_) {
+    if (result_types_.empty()) return nb::none();
+    return to_python(result_types_[0].dtype(), result_types_[0].shape(), words);
+  }
+  nb::object tuple = checked(PyTuple_New(std::ssize(result_types_)));
+  Py_ssize_t position = 0;
+  for (const ir::Type& type : result_types_) {
+    nb::object item = to_python(type.dtype(), type.shape(), words);
+    PyTuple_SET_ITEM(tuple.ptr(), position++, item.release().ptr());
+    words += type.shape().size();
+  }
+  return tuple;
+}
+
+std::string Specialization::report() const {
+  constexpr std::array kVariants{"", ", for overlapping arrays", ", for huge arrays",
+                                 ", for huge, overlapping arrays"};
+  std::string text;
+  for (std::size_t k = 0; k < executables_.size(); ++k) {
+    if (executables_[k]) text += heading_ + kVariants[k] + "\n" + executables_[k]->report(sites_);
+  }
+  return text;
+}
+
+int Specialization::traverse(visitproc visit, void* arg) const {
+  for (const nb::object& array : captured_) Py_VISIT(array.ptr());
+  return frozen_globals_.traverse(visit, arg);
+}
+
+}  // namespace lanewise::python

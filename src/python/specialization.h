@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compiler/executable.h"
+#include "compiler/options.h"
+#include "frontend/translate.h"
+#include "python/arguments.h"
+#include "python/frozen_globals.h"
+#include "python/session.h"
+#include "runtime/launch.h"
+
+namespace lanewise::python {
+
+/// A kernel translated for one key, and the plan by which a call's arguments reach its code.
+class Specialization {
+ public:
+  /// Indexed by `Variant`; null until a launch needs it.
+  using Executables = std::array<std::shared_ptr<const compiler::Executable>, 4>;
+
+  /// Runs the front end. `signature` and `session` must outlive the result, and it must not be run
+  /// once one of the arguments' `identities` has died: it does not keep those alive.
+  static std::unique_ptr<Specialization> translate(nb::handle definition,
+                                                   const Signature& signature,
+                                                   const Arguments& arguments, Session& session);
+
+  Specialization(frontend::Translation translation, const Signature& signature,
+                 const Arguments& arguments, Session& session);
+
+  /// Checks what the key leaves open, compiles if it must, launches, and returns Python's result.
+  nb::object run(const Arguments& arguments);
+
+  [[nodiscard]] std::string report() const;
+  [[nodiscard]] const Executables& executables() const { return executables_; }
+  [[nodiscard]] FrozenGlobals& frozen_globals() { return frozen_globals_; }
+  int traverse(visitproc visit, void* arg) const;
+
+ private:
+  using Block = runtime::SmallVector<Word, 128>;
+
+  /// An argument that the code uses, and its place in the argument block.
+  struct Slot {
+    std::uint32_t argument;
+    std::uint32_t first_word;
+    bool is_array;
+    bool is_written;
+  };
+
+  void capture(const frontend::Binding& binding, const ir::Type& type, bool is_written);
+  compiler::Variant fill_block(const Arguments& arguments, Word* block) const;
+  const compiler::Executable& executable_for(compiler::Variant variant);
+  void launch(const compiler::Executable& executable, const Word* block, Word* results);
+  [[nodiscard]] nb::object results_to_python(const Word* words) const;
+
+  const Signature& signature_;
+  Session& session_;
+  ir::Module module_;
+  SiteTable sites_;
+  std::string heading_;
+  Executables executables_;
+  FrozenGlobals frozen_globals_;
+  runtime::RecordedSites recorded_sites_;
+
+  std::vector<Slot> slots_;
+  bool writes_an_array_ = false;
+  bool has_array_slot_ = false;
+
+  // Captured arrays never move, so all that concerns only them is worked out once.
+  std::vector<nb::object> captured_;
+  std::vector<runtime::Footprint> captured_footprints_;
+  std::vector<Word> initial_block_;
+  compiler::Variant captured_variant_;
+
+  std::vector<ir::Type> result_types_;
+  std::size_t result_word_count_ = 0;
+  bool returns_tuple_;
+};
+
+}  // namespace lanewise::python
