@@ -38,10 +38,7 @@ Value* Builder::value(Opcode code, Values operands, const Type& type, Attributes
   return create(code, std::move(operands), {&type, 1}, std::move(attributes))->result();
 }
 
-Value* Builder::constant(Scalar value) {
-  return this->value(Opcode::Const, {}, value.dtype,
-                     {.immediate = static_cast<std::int64_t>(value.bits)});
-}
+Value* Builder::constant(Scalar value) { return function_->constant(value); }
 
 Value* Builder::constant(const Type& type, Scalar value) {
   return fill(type.shape(), splat(constant(value), type.lanes()));

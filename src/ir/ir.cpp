@@ -21,6 +21,17 @@ std::optional<std::int64_t> Value::constant_int() const {
 
 Function::Function(std::string name) : name(std::move(name)) { new_region(); }
 
+Value* Function::constant(Scalar value) {
+  Value*& known = constant_by_bits_[{value.dtype, value.bits}];
+  if (known == nullptr) {
+    Op& op = ops_.emplace_back();
+    op.parent = &body();
+    op.attributes.immediate = static_cast<std::int64_t>(value.bits);
+    known = constants_.emplace_back(add_result(op, value.dtype));
+  }
+  return known;
+}
+
 Region* Function::new_region() { return &regions_.emplace_back(); }
 
 Value* Function::new_value(Type type, Region& region) {

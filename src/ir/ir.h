@@ -7,10 +7,12 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/opcode.h"
@@ -111,6 +113,11 @@ class Function {
   [[nodiscard]] const Values& parameters() const { return body().arguments; }
   [[nodiscard]] std::size_t value_count() const { return values_.size(); }
 
+  /// The function's one value with these bits. Constants are visible everywhere, so no pass has
+  /// to move or merge them, and their ops are in no region's list.
+  Value* constant(Scalar value);
+  [[nodiscard]] const Values& constants() const { return constants_; }
+
   /// A region that no op has adopted yet.
   Region* new_region();
   /// Legal at any time, so a front end can add a parameter when it first needs it.
@@ -125,6 +132,8 @@ class Function {
   std::deque<Region> regions_;
   std::deque<Op> ops_;
   std::deque<Value> values_;
+  Values constants_;
+  std::map<std::pair<DType, Word>, Value*> constant_by_bits_;
 };
 
 /// A kernel, which is function 0, with the funcs and tasks that it uses.

@@ -14,7 +14,7 @@ enum class Opcode : std::uint8_t {
 
 /// How an op's operands and results are typed. The verifier has one case for each.
 enum class Rule : std::uint8_t {
-  // Elementwise. `is_elementwise` relies on these coming first.
+  // Elementwise. The predicates below rely on this order.
   Unary,
   Binary,
   IntegerUnary,
@@ -72,6 +72,8 @@ Effect effect_of(Opcode code);
 std::optional<Opcode> parse_opcode(std::string_view text);
 
 inline bool is_elementwise(Opcode code) { return rule_of(code) <= Rule::Bitcast; }
+/// Whether it is elementwise, with a result type that follows from its operands.
+inline bool has_inferred_type(Opcode code) { return rule_of(code) < Rule::Cast; }
 bool is_commutative(Opcode code);
 /// Whether an atomic or a reduction can apply it: add, sub, mul, min, max, and, or, xor.
 bool is_combiner(Opcode code);

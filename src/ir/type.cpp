@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace lanewise::ir {
@@ -46,6 +47,16 @@ bool ArrayType::has_dense_elements() const { return component_strides == dense_s
 bool ArrayType::is_static() const {
   const auto is_known = [](const Axis& a) { return a.extent != kDynamic && a.stride != kDynamic; };
   return std::ranges::all_of(axes, is_known) && std::ranges::count(component_strides, kDynamic) == 0;
+}
+
+std::int64_t scalar_count(const ArrayType& array) {
+  std::int64_t count = 1;
+  for (int k = 0; k < array.rank() + array.element.rank; ++k) {
+    const Axis axis = array.axis(k);
+    if (axis.extent == 0) return 0;
+    count += (axis.extent - 1) * std::abs(axis.stride);
+  }
+  return count;
 }
 
 Type::Type(ArrayType array)

@@ -21,6 +21,10 @@ struct Shape {
 
   [[nodiscard]] constexpr int size() const { return rows * cols; }
   [[nodiscard]] constexpr int extent(int axis) const { return axis == 0 ? rows : cols; }
+  /// The row (axis 0) or column (axis 1) of a component.
+  [[nodiscard]] constexpr int coordinate(int component, int axis) const {
+    return axis == 0 ? component / cols : component % cols;
+  }
   bool operator==(const Shape&) const = default;
 };
 
@@ -54,6 +58,9 @@ struct ArrayType {
   [[nodiscard]] bool is_static() const;
   bool operator==(const ArrayType&) const = default;
 };
+
+/// How many scalars a static array spans, from its lowest address to its highest.
+std::int64_t scalar_count(const ArrayType& array);
 
 /// The type of an SSA value: numbers (a scalar, vector or matrix), an array, or a scope's label.
 /// Only the vectoriser makes types with several lanes.

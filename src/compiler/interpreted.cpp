@@ -1,0 +1,65 @@
+#include "compiler/interpreted.h"
+
+#include <utility>
+#include <vector>
+
+#include "ir/interpreter.h"
+
+namespace lanewise::compiler {
+namespace {
+
+/// Gives the interpreter the services that machine code uses.
+class ContextWorld : public ir::World {
+ public:
+  explicit ContextWorld(abi::Context& context) : context_(context) {}
+
+  [[nodiscard]] std::uint64_t launch_key() const override { return context_.random_key; }
+  [[nodiscard]] bool is_cancelled() const override { return context_.cancelled != 0; }
+
+  void print(const std::string& format, const Word* values) override {
+    context_.services->print(&context_, format.c_str(), values);
+  }
+
+  void fail(Site site, const std::string& format, const Word* values) override {
+    context_.services->fail(&context_, site, format.c_str(), values);
+  }
+
+  void out_of_bounds(Site site, std::span<const std::int64_t> triples, bool is_component,
+                     bool is_fatal) override {
+    std::vector<abi::Subscript> subscripts;
+    for (std::size_t k = 0; k < triples.size(); k += 3) {
+      subscripts.push_back({triples[k], triples[k + 1], triples[k + 2]});
+    }
+    const abi::BoundsFault fault{site, static_cast<std::int32_t>(subscripts.size()), is_component,
+                                 is_fatal};
+    context_.services->out_of_bounds(&context_, &fault, subscripts.data());
+  }
+
+ private:
+  abi::Context& context_;
+};
+
+class Interpreted : public Executable {
+ public:
+  explicit Interpreted(ir::Module module) : module_(std::move(module)) {}
+
+  void run(const Word* arguments, Word* results, abi::Context& context) const override {
+    ContextWorld world(context);
+    ir::interpret(module_, arguments, results, world);
+  }
+
+  [[nodiscard]] std::string report(const SiteTable& /*sites*/) const override {
+    return "runs on the reference interpreter\n";
+  }
+
+ private:
+  ir::Module module_;
+};
+
+}  // namespace
+
+std::shared_ptr<Executable> make_interpreted(ir::Module module) {
+  return std::make_shared<Interpreted>(std::move(module));
+}
+
+}  // namespace lanewise::compiler

@@ -1,0 +1,290 @@
+#include "ir/typing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "ir/builder.h"
+
+namespace lanewise::ir {
+namespace {
+
+class Fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+void require(bool holds, const char* fault) {
+  if (!holds) throw Fault(fault);
+}
+
+void require_type(const Value* value, const Type& type, const char* role) {
+  if (value->type == type) return;
+  throw Fault(fmt::format("{} is {}, not {}", role, to_string(value->type), to_string(type)));
+}
+
+void require_alike(ValueSpan values, ValueSpan models, const char* role) {
+  if (values.size() != models.size()) {
+    throw Fault(fmt::format("expected {} of {}, found {}", models.size(), role, values.size()));
+  }
+  for (std::size_t k = 0; k < values.size(); ++k) require_type(values[k], models[k]->type, role);
+}
+
+void require_index(const Value* value) {
+  if (value->type.is_scalar() && is_integer(value->dtype())) return;
+  throw Fault(fmt::format("index is {}, not an integer", to_string(value->type)));
+}
+
+class Checker {
+ public:
+  Checker(const Op& op, const Module& module) : op_(op), in_(op.operands), module_(module) {}
+
+  void check() const {
+    require(!takes_combiner(op_.code) || is_combiner(op_.attributes.combiner), "bad combiner");
+    require(op_.regions.empty() != (effect_of(op_.code) == Effect::Nested), "misplaced region");
+    switch (rule_of(op_.code)) {
+      case Rule::Unary:
+      case Rule::IntegerUnary:
+      case Rule::FloatUnary:
+        return check_arithmetic(1);
+      case Rule::Binary:
+      case Rule::IntegerBinary:
+      case Rule::FloatBinary:
+      case Rule::Compare:
+        return check_arithmetic(2);
+      case Rule::FloatTernary:
+        return check_arithmetic(3);
+      case Rule::Power:
+        takes_numbers(2);
+        require(is_integer(in_[1]->dtype()), "the exponent is not an integer");
+        require_type(in_[1], in_[0]->type.with_dtype(in_[1]->dtype()), "the exponent");
+        return gives(in_[0]->type);
+      case Rule::Select:
+        takes_numbers(3);
+        require_type(in_[0], in_[1]->type.with_dtype(DType::U1), "the condition");
+        require_type(in_[2], in_[1]->type, "the second choice");
+        return gives(in_[1]->type);
+      case Rule::Bitcast:
+        takes_numbers(1);
+        require(bit_width(in_[0]->dtype()) == bit_width(result().dtype()), "widths differ");
+        [[fallthrough]];
+      case Rule::Cast:
+        takes_numbers(1);
+        return gives(in_[0]->type.with_dtype(result().dtype()));
+      case Rule::Constant:
+        throw Fault("a constant stands in a region");
+      case Rule::Make:
+      case Rule::Fill:
+        require(result().is_aggregate(), "the result is not a vector or matrix");
+        takes_numbers(op_.code == Opcode::Make ? result().shape().size() : 1);
+        for (const Value* part : in_) require_type(part, result().with_shape({}), "a component");
+        return;
+      case Rule::Extract:
+        takes_numbers(1);
+        require(immediate_below(in_[0]->type.shape().size()), "no such component");
+        return gives(in_[0]->type.with_shape({}));
+      case Rule::Allocate:
+        takes(0);
+        return require(result().is_array() && result().array().is_static(), "not a static array");
+      case Rule::ArrayProperty:
+        takes(1);
+        require(immediate_below(array().rank() + array().element.rank), "no such axis");
+        return gives(DType::I64);
+      case Rule::Load:
+      case Rule::Store:
+      case Rule::Atomic:
+        return check_access();
+      case Rule::Reduce:
+        takes(2);
+        require(array().rank() == 0 && array().element.rank == 0, "the target is not a scalar");
+        require_type(in_[1], array().dtype, "the value");
+        return gives_nothing();
+      case Rule::Read:
+      case Rule::Write:
+      case Rule::Update:
+        return check_addressed();
+      case Rule::Guard:
+        require(in_.size() % 3 == 1, "expected a condition and triples");
+        check_predicate(in_[0], in_[0]->type.lanes());
+        std::ranges::for_each(in_.subspan(1), require_index);
+        return gives_nothing();
+      case Rule::If:
+      case Rule::For:
+      case Rule::While:
+      case Rule::Parallel:
+      case Rule::Scope:
+        return check_control();
+      case Rule::Exit:
+        takes(1);
+        require_type(in_[0], Type::label(), "the target");
+        return gives_nothing();
+      case Rule::Call:
+        return check_call();
+      case Rule::Message:
+        require(!in_.empty(), "expected a condition");
+        check_predicate(in_[0], in_[0]->type.lanes());
+        for (const Value* value : in_.subspan(1)) {
+          require(value->type.is_scalar() && bit_width(value->dtype()) == 64, "not a 64-bit value");
+        }
+        return gives_nothing();
+      case Rule::Random:
+      case Rule::LaunchKey:
+        takes(0);
+        return gives(op_.code == Opcode::Random ? DType::U32 : DType::U64);
+      case Rule::Splat:
+        takes_numbers(1);
+        return require_type(in_[0], result().with_lanes(1), "the operand");
+      case Rule::Iota:
+        takes(0);
+        return require(result().is_scalar() && is_integer(result().dtype()), "not an integer");
+      case Rule::FoldLanes:
+        takes_numbers(1);
+        return gives(in_[0]->dtype());
+    }
+  }
+
+ private:
+  void takes(std::size_t count) const {
+    if (in_.size() != count) throw Fault(fmt::format("expected {} operands", count));
+  }
+
+  void takes_numbers(std::size_t count) const {
+    takes(count);
+    for (const Value* operand : in_) require(operand->type.is_numeric(), "not a number");
+  }
+
+  [[nodiscard]] const Type& result() const {
+    require(op_.results.size() == 1, "expected one result");
+    return op_.result()->type;
+  }
+
+  void gives(const Type& type) const {
+    if (result() != type) require_type(op_.result(), type, "the result");
+  }
+
+  void gives_nothing() const { require(op_.results.empty(), "expected no result"); }
+
+  [[nodiscard]] const ArrayType& array() const {
+    require(!in_.empty() && in_[0]->type.is_array(), "expected an array");
+    return in_[0]->type.array();
+  }
+
+  [[nodiscard]] bool immediate_below(std::int64_t limit) const {
+    return op_.attributes.immediate >= 0 && op_.attributes.immediate < limit;
+  }
+
+  static void check_predicate(const Value* value, int lanes) {
+    require_type(value, {DType::U1, {}, lanes}, "the condition");
+  }
+
+  void check_arithmetic(std::size_t arity) const {
+    takes_numbers(arity);
+    for (const Value* other : in_) {
+      if (other->type == in_[0]->type) continue;
+      throw Fault(
+          fmt::format("operands are {} and {}", to_string(in_[0]->type), to_string(other->type)));
+    }
+    const Rule rule = rule_of(op_.code);
+    if (is_float(in_[0]->dtype())) {
+      require(rule != Rule::IntegerUnary && rule != Rule::IntegerBinary, "expected integers");
+    } else {
+      require(rule < Rule::FloatUnary || rule > Rule::FloatTernary, "expected floats");
+    }
+    gives(elementwise_type(op_.code, in_));
+  }
+
+  void check_access() const {
+    const ArrayType& type = array();
+    const auto count = std::ssize(in_) - (op_.code == Opcode::Load ? 1 : 2);
+    require(count == type.rank() || count == type.rank() + type.element.rank,
+            "wrong number of subscripts");
+    const Access access(op_);
+    std::ranges::for_each(access.subscripts(), require_index);
+    const Type element(type.dtype, access.path.empty() ? type.element : Shape{});
+    if (access.value != nullptr) require_type(access.value, element, "the value");
+    return op_.code == Opcode::Store ? gives_nothing() : gives(element);
+  }
+
+  void check_addressed() const {
+    takes(op_.code == Opcode::Read ? 3 : 4);
+    const Type& type = op_.code == Opcode::Read ? result() : in_[3]->type;
+    require(type.is_numeric() && type.dtype() == array().dtype, "the array has another dtype");
+    const Value* offset = in_[1];
+    require(offset->type.is_scalar() && (offset->dtype() == DType::I32 || offset->dtype() == DType::I64),
+            "the offset is not i32 or i64");
+    require(offset->type.lanes() == 1 || offset->type.lanes() == type.lanes(), "lanes differ");
+    check_predicate(in_[2], type.lanes());
+    if (op_.code == Opcode::Write) gives_nothing();
+    if (op_.code == Opcode::Update) gives(type.with_shape({}));
+  }
+
+  void check_bounds(const Value* index, ValueSpan bounds) const {
+    require_index(index);
+    require(index->type.lanes() == 1, "the index has lanes");
+    for (const Value* bound : bounds) require_type(bound, index->type, "a bound");
+  }
+
+  void check_carried(ValueSpan initial, ValueSpan arguments, const Region& body) const {
+    require_alike(arguments, initial, "a carried argument");
+    require_alike(body.yields, initial, "a yielded value");
+    require_alike(op_.results, initial, "a result");
+  }
+
+  void check_control() const {
+    require(op_.regions.size() == (op_.code == Opcode::If || op_.code == Opcode::While ? 2 : 1),
+            "wrong number of regions");
+    for (const Value* result : op_.results) require(result->type.is_numeric(), "not a number");
+    const Region& first = *op_.regions.front();
+    const Region& last = *op_.regions.back();
+    const ValueSpan arguments = first.arguments;
+    if (op_.code == Opcode::If) {
+      takes(1);
+      check_predicate(in_[0], 1);
+      require(arguments.empty() && last.arguments.empty(), "a branch has arguments");
+      for (const Region* arm : op_.regions) require_alike(arm->yields, op_.results, "a yielded value");
+    } else if (op_.code == Opcode::For) {
+      require(in_.size() >= 2 && !arguments.empty(), "expected an index and its bounds");
+      check_bounds(arguments[0], in_.first(2));
+      check_carried(in_.subspan(2), arguments.subspan(1), first);
+    } else if (op_.code == Opcode::While) {
+      require(first.yields.size() == 1, "expected one condition");
+      check_predicate(first.yields[0], 1);
+      require_alike(arguments, in_, "a carried argument");
+      check_carried(in_, last.arguments, last);
+    } else if (op_.code == Opcode::Parallel) {
+      require(!arguments.empty() && in_.size() == 2 * arguments.size(), "expected a box");
+      for (const Value* index : arguments) check_bounds(index, in_);
+      require(enclosing(op_, Opcode::Parallel) == nullptr, "parallel loops nest");
+      check_carried({}, {}, first);
+    } else {
+      require(arguments.size() == 1 && arguments[0]->type.is_label(), "expected a label");
+      check_carried(in_, {}, first);
+    }
+  }
+
+  void check_call() const {
+    require(immediate_below(std::ssize(module_.functions)), "no such function");
+    const Function& callee = module_[op_.attributes.immediate];
+    require(callee.task.has_value() == (op_.code == Opcode::Launch), "only tasks are launched");
+    require_alike(in_, callee.parameters(), "an argument");
+    require_alike(op_.results, callee.body().yields, "a result");
+  }
+
+  const Op& op_;
+  ValueSpan in_;
+  const Module& module_;
+};
+
+}  // namespace
+
+std::optional<std::string> typing_fault(const Op& op, const Module& module) {
+  try {
+    Checker(op, module).check();
+  } catch (const Fault& fault) {
+    return fault.what();
+  }
+  return std::nullopt;
+}
+
+}  // namespace lanewise::ir
