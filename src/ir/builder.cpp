@@ -52,6 +52,12 @@ Value* Builder::real(const Type& type, double value) {
   return constant(type, Scalar::from_float(type.dtype(), value));
 }
 
+Values Builder::zeros_like(ValueSpan models) {
+  Values zeros;
+  for (const Value* model : models) zeros.push_back(zero(model->type));
+  return zeros;
+}
+
 Value* Builder::apply(Opcode code, Values operands) {
   const Type type = elementwise_type(code, operands);
   const bool is_fast = fast && is_float(type.dtype()) && code != Opcode::Select;
@@ -99,6 +105,16 @@ Value* Builder::splat(Value* x, int lanes) {
   return x->type.lanes() == lanes ? x : value(Opcode::Splat, {x}, x->type.with_lanes(lanes));
 }
 
+Value* Builder::read(Value* array, Value* offset, const Type& type, Value* predicate, int step) {
+  if (predicate == nullptr) predicate = splat(boolean(true), type.lanes());
+  return value(Opcode::Read, {array, offset, predicate}, type, {.immediate = step});
+}
+
+void Builder::write(Value* array, Value* offset, Value* value, Value* predicate, int step) {
+  if (predicate == nullptr) predicate = splat(boolean(true), value->type.lanes());
+  create(Opcode::Write, {array, offset, predicate, value}, {}, {.immediate = step});
+}
+
 Value* Builder::slot(const Type& element, std::string name) {
   const Type type(ArrayType::with_dense_elements(element.dtype(), element.shape()));
   Value* result = value(Opcode::Slot, {}, type);
@@ -142,6 +158,14 @@ Region* Builder::region(const std::function<void()>& fill) {
   const Inside inside(*this, filled);
   fill();
   return filled;
+}
+
+Region* Builder::region(std::span<const Type> arguments,
+                        const std::function<Values(ValueSpan)>& fill) {
+  return region([&] {
+    for (const Type& type : arguments) add_argument(region_, type);
+    yield(fill(region_->arguments));
+  });
 }
 
 Op* Builder::if_(Value* condition, Region* then, Region* otherwise) {

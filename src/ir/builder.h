@@ -55,6 +55,7 @@ class Builder {
   Value* integer(const Type& type, std::int64_t value);
   Value* real(const Type& type, double value);
   Value* zero(const Type& type) { return integer(type, 0); }
+  Values zeros_like(ValueSpan models);
   Value* boolean(bool value) { return integer(DType::U1, value ? 1 : 0); }
 
   /// Any elementwise op but `cast` and `bitcast`.
@@ -82,6 +83,9 @@ class Builder {
   Value* load(Value* array, const Values& subscripts = {});
   void store(Value* array, const Values& subscripts, Value* value);
   Value* atomic(Opcode combiner, Value* array, const Values& subscripts, Value* value);
+  /// Without a predicate, these two always happen.
+  Value* read(Value* array, Value* offset, const Type& type, Value* predicate = nullptr, int step = 0);
+  void write(Value* array, Value* offset, Value* value, Value* predicate = nullptr, int step = 0);
 
   // ---- Control
 
@@ -89,6 +93,8 @@ class Builder {
   Value* add_argument(Region* region, Type type, std::string name = {});
   /// A new region with the ops that `fill` builds.
   Region* region(const std::function<void()>& fill);
+  /// A new region with arguments of these types, which yields what `fill` returns.
+  Region* region(std::span<const Type> arguments, const std::function<Values(ValueSpan)>& fill);
   /// Sets what the current region yields.
   void yield(Values values) { region_->yields = std::move(values); }
 

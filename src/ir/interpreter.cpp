@@ -145,7 +145,7 @@ class Call {
     std::byte* address = values_.address(array, offset);
     const Scalar old = Scalar::load(array->dtype(), address);
     if (value != nullptr) {
-      const Scalar given = values_.scalar(value, component);
+      const Scalar given = values_.scalar(value, component).cast(old.dtype);
       (takes_combiner(op.code) ? combine(op.attributes.combiner, old, given) : given).store(address);
     }
     if (!op.results.empty()) values_.words(op.result())[component] = old.bits;

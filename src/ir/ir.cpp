@@ -86,6 +86,25 @@ Access::Access(const Op& op) : array(op.operands.front()) {
   path = rest.subspan(indices.size());
 }
 
+std::vector<int> count_uses(const Function& function) {
+  std::vector<int> uses(function.value_count());
+  const auto count = [&](const Values& values) {
+    for (const Value* value : values) ++uses[value->id];
+  };
+  count(function.body().yields);
+  walk(function.body(), [&](const Op& op) {
+    count(op.operands);
+    for (const Region* region : op.regions) count(region->yields);
+  });
+  return uses;
+}
+
+bool contains(const Region& region, Opcode code) {
+  bool found = false;
+  walk(region, [&](const Op& op) { found = found || op.code == code; });
+  return found;
+}
+
 bool is_access(Opcode code) {
   return code == Opcode::Load || code == Opcode::Store || code == Opcode::Atomic;
 }

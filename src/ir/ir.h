@@ -58,6 +58,7 @@ struct Attributes {
   Bounds bounds = Bounds::Guard;
   bool fast = false;   ///< A float op may be fused, reordered or approximated.
   bool whole = false;  ///< A parallel loop's trip count is a multiple of its lanes.
+  bool rare = false;   ///< An `if` whose condition seldom holds.
   int threads = 0;     ///< Caps the threads of a parallel loop or launch; 0 for no cap.
   int lanes = 0;       ///< The iterations a parallel loop runs at once; 0 until that is decided.
   std::string text{};
@@ -183,5 +184,11 @@ struct Access {
 };
 
 bool is_access(Opcode code);
+
+/// How many times each value, by id, is an operand or is yielded.
+std::vector<int> count_uses(const Function& function);
+
+/// Whether any op under `region` has this opcode.
+bool contains(const Region& region, Opcode code);
 
 }  // namespace lanewise::ir

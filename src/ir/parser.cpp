@@ -131,15 +131,17 @@ class FunctionParser {
     return region;
   }
 
-  // modifiers = ("." (combiner | "fast" | "whole" | policy | ("threads" | "lanes") setting))*
+  // modifiers = ("." (combiner | flag | policy | ("threads" | "lanes") setting))*
   Attributes parse_modifiers() {
     static const std::map<std::string_view, Bounds> kPolicies{
         {"raise", Bounds::Raise}, {"clamp", Bounds::Clamp}, {"unchecked", Bounds::Unchecked}};
+    static const std::map<std::string_view, bool Attributes::*> kFlags{
+        {"fast", &Attributes::fast}, {"whole", &Attributes::whole}, {"rare", &Attributes::rare}};
     Attributes attributes;
     while (lexer_.accept(".")) {
       const std::string_view key = lexer_.word();
-      if (key == "fast" || key == "whole") {
-        (key == "fast" ? attributes.fast : attributes.whole) = true;
+      if (kFlags.contains(key)) {
+        attributes.*kFlags.at(key) = true;
       } else if (key == "threads" || key == "lanes") {
         (key == "threads" ? attributes.threads : attributes.lanes) = parse_setting();
       } else if (kPolicies.contains(key)) {

@@ -98,7 +98,9 @@ class Checker {
       case Rule::Reduce:
         takes(2);
         require(array().rank() == 0 && array().element.rank == 0, "the target is not a scalar");
-        require_type(in_[1], array().dtype, "the value");
+        if (array().dtype != DType::F64 || in_[1]->type != DType::F32) {
+          require_type(in_[1], array().dtype, "the value");
+        }
         return gives_nothing();
       case Rule::Read:
       case Rule::Write:
