@@ -58,7 +58,7 @@ def kernel(
         return kernel
     if isinstance(function, (staticmethod, classmethod)):
         raise TypeError(f"put @{type(function).__name__} above @lw.kernel, not below it")
-    compiled: Any = _core.Kernel(Definition(function))
+    compiled: Any = _core.make_kernel(Definition(function))
     functools.update_wrapper(compiled, function)
     compiled.grad = _refuse_gradient
     return compiled

@@ -82,4 +82,11 @@ std::string class_name(nb::handle object) {
   return object.is_none() ? "None" : Py_TYPE(object.ptr())->tp_name;
 }
 
+std::string brief_repr(nb::handle object) {
+  const auto text = nb::steal<nb::str>(PyUnicode_FromFormat("%.100R", object.ptr()));
+  if (text) return text.c_str();
+  PyErr_Clear();
+  return "this " + class_name(object);
+}
+
 }  // namespace lanewise::python

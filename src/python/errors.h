@@ -63,4 +63,7 @@ void warn(nb::handle category, const std::string& message);
 /// The name of the object's type, for messages.
 std::string class_name(nb::handle object);
 
+/// The start of the object's `repr`, or its type's name if that fails, as it does for a vast int.
+std::string brief_repr(nb::handle object);
+
 }  // namespace lanewise::python

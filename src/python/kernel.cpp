@@ -68,18 +68,14 @@ PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t flagged_c
   });
 }
 
-PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
-  PyObject* definition = nullptr;
-  if (PyArg_ParseTuple(arguments, "O:Kernel", &definition) == 0) return nullptr;
-  return guard_slot<PyObject*>(nullptr, [&] {
-    auto state = std::make_unique<CompiledState>();
-    nb::object self = checked(type->tp_alloc(type, 0));
-    Kernel& kernel = kernel_of(self.ptr());
-    kernel.entry = call;
-    kernel.definition = Py_NewRef(definition);
-    kernel.state = state.release();
-    return self.release().ptr();
-  });
+nb::object make_kernel(nb::object definition) {
+  auto state = std::make_unique<CompiledState>();
+  nb::object self = checked(kernel_type->tp_alloc(kernel_type, 0));
+  Kernel& kernel = kernel_of(self.ptr());
+  kernel.entry = call;
+  kernel.definition = definition.release().ptr();
+  kernel.state = state.release();
+  return self;
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
@@ -150,8 +146,7 @@ nb::object make_type() {
       {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
       {},
   }};
-  std::array slots{slot(Py_tp_new, create),
-                   slot(Py_tp_dealloc, destroy),
+  std::array slots{slot(Py_tp_dealloc, destroy),
                    slot(Py_tp_traverse, traverse),
                    slot(Py_tp_clear, clear),
                    slot(Py_tp_call, PyVectorcall_Call),
@@ -162,7 +157,7 @@ nb::object make_type() {
   PyType_Spec spec{.name = "lanewise._core.Kernel",
                    .basicsize = sizeof(Kernel),
                    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                            Py_TPFLAGS_METHOD_DESCRIPTOR,
+                            Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                    .slots = slots.data()};
   return checked(PyType_FromSpec(&spec));
 }
@@ -185,6 +180,7 @@ void bind_kernel(nb::module_& module) {
   // Python's quickest way of calling is reserved for types that cannot change.
   kernel_type->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
   module.attr("Kernel") = type;
+  module.def("make_kernel", make_kernel, nb::arg("definition"));
 }
 
 }  // namespace lanewise::python

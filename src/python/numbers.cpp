@@ -45,7 +45,7 @@ const MatrixClass& matrix_class() {
 
 [[noreturn, gnu::cold]] void refuse_range(nb::handle number, DType dtype) {
   throw Error(PyExc_OverflowError,
-              fmt::format("{} is out of range for {}", nb::str(number).c_str(), spelling(dtype)));
+              fmt::format("{} is out of range for {}", brief_repr(number), spelling(dtype)));
 }
 
 Word float_bits(double value, DType dtype) {
@@ -185,7 +185,7 @@ void read_components(nb::handle object, DType dtype, ir::Shape shape, Conversion
   const std::string expected = fmt::format(
       "expected a {} of shape {}", shape.rank == 1 ? "vector" : "matrix", tuple_text(shape));
   if (!has_axes) throw Error(errors().runtime_type, expected + ", got " + class_name(object));
-  throw Error(PyExc_ValueError, fmt::format("{}, got {:.200}", expected, nb::repr(object).c_str()));
+  throw Error(PyExc_ValueError, fmt::format("{}, got {}", expected, brief_repr(object)));
 }
 
 nb::object to_python(ir::Scalar scalar) {

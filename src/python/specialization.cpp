@@ -99,7 +99,7 @@ std::string describe_template(nb::handle object) {
   }
   const bool is_literal = PyLong_CheckExact(object.ptr()) || PyFloat_CheckExact(object.ptr()) ||
                           PyBool_Check(object.ptr()) || PyUnicode_CheckExact(object.ptr());
-  return is_literal ? fmt::format("{:.40}", nb::repr(object).c_str()) : class_name(object);
+  return is_literal ? brief_repr(object) : class_name(object);
 }
 
 /// "saxpy(a: f32, x: f32[?:1], n = 4)"

@@ -155,17 +155,3 @@ class Array(_core.Array):
     def _describe(self, kind: str) -> str:
         element = "x".join(map(str, self._element_shape))
         return f"{kind} of shape {self.shape}: {element + ' ' if element else ''}{self.dtype}"
-
-
-class WithComponents(Array):
-    """An array of vectors or matrices."""
-
-    @property
-    def n(self) -> int:
-        """The number of rows in an element, or a vector's length."""
-        return self._element_shape[0]
-
-    @property
-    def m(self) -> int:
-        """The number of columns in an element; 1 for a vector."""
-        return self._element_shape[1] if len(self._element_shape) == 2 else 1

@@ -11,7 +11,6 @@ from lanewise._storage.array import (
     Array,
     NumpyArray,
     Shape,
-    WithComponents,
     element_of,
     integers,
     read_shape,
@@ -43,8 +42,18 @@ class ScalarField(Field):
     """A field of scalars."""
 
 
-class MatrixField(Field, WithComponents):
+class MatrixField(Field):
     """A field of vectors or matrices."""
+
+    @property
+    def n(self) -> int:
+        """The number of rows in an element, or a vector's length."""
+        return self._element_shape[0]
+
+    @property
+    def m(self) -> int:
+        """The number of columns in an element; 1 for a vector."""
+        return self._element_shape[1] if self.ndim == 2 else 1
 
     @property
     def ndim(self) -> int:

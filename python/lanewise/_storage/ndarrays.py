@@ -9,7 +9,6 @@ from lanewise._lang.dtypes import DType
 from lanewise._storage.array import (
     Array,
     Shape,
-    WithComponents,
     element_of,
     read_shape,
     refuse_gradients,
@@ -45,12 +44,29 @@ class ScalarNdarray(Ndarray):
     """An ndarray of scalars."""
 
 
-class VectorNdarray(Ndarray, WithComponents):
+class VectorNdarray(Ndarray):
     """An ndarray of vectors."""
 
+    m = 1
 
-class MatrixNdarray(Ndarray, WithComponents):
+    @property
+    def n(self) -> int:
+        """The length of each vector."""
+        return self._element_shape[0]
+
+
+class MatrixNdarray(Ndarray):
     """An ndarray of matrices."""
+
+    @property
+    def n(self) -> int:
+        """The number of rows in an element."""
+        return self._element_shape[0]
+
+    @property
+    def m(self) -> int:
+        """The number of columns in an element."""
+        return self._element_shape[1]
 
 
 def ndarray(dtype: Any, shape: Shape, needs_grad: bool = False) -> Any:
