@@ -126,8 +126,11 @@ def ceil(x: Any, dtype: Any = None) -> Any:
 
 @intrinsic
 def round(x: Any, dtype: Any = None) -> Any:
-    """Round halves away from zero. The result keeps the type of `x` unless `dtype` is given."""
-    return _rounded(lambda a: np.trunc(a) + np.trunc(2 * np.modf(a)[0]), x, dtype)
+    """Round to the nearest integer. The result keeps the type of `x` unless `dtype` is given.
+
+    Halves go away from zero at run time, and to the even neighbour in Python and in constants.
+    """
+    return _rounded(np.round, x, dtype)
 
 
 def _extreme(on_integers: Any, on_arrays: Any, values: tuple[Any, ...]) -> Any:
@@ -208,7 +211,7 @@ def clz(x: Any) -> Any:
 @intrinsic
 def fold(combiner: str, values: Any) -> Any:
     """Combine a list's items, or all of a matrix's components, by "add", "min" or "max"."""
-    items = values._data.ravel().tolist() if isinstance(values, HostMatrix) else values
+    items = values if isinstance(values, list) else np.ravel(unwrap(values)).tolist()
     combine: Any = {"add": operator.add, "min": min, "max": max}[combiner]
     return functools.reduce(combine, items)
 

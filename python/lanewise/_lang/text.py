@@ -6,7 +6,7 @@ import re
 import string
 from typing import Any
 
-from lanewise._lang.roles import replaces, transparent
+from lanewise._lang.roles import transparent
 
 _CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d+)?)l*([a-zA-Z%])")
 
@@ -27,7 +27,6 @@ def join(pieces: list[tuple[Any, str]]) -> Text | str:
     return str(text) if all(type(value) in (str, int) for value, _ in pieces) else text
 
 
-@replaces(str.format)
 @transparent
 def format_method(template: str, /, *values: Any, **named: Any) -> Text | str:
     """Do `template.format(...)`."""

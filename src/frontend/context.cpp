@@ -1,0 +1,146 @@
+#include "frontend/context.h"
+
+#include <algorithm>
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr std::uintptr_t kStackBudget = 1 << 20;
+constexpr std::int64_t kMaxExpansions = 1'000'000;
+
+std::uintptr_t stack_position() {
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+}
+
+Value error_class(const char* name) { return nb::module_::import_("lanewise._errors").attr(name); }
+
+ErrorKind kind_of(const nb::python_error& raised) {
+  if (raised.matches(PyExc_SyntaxError)) return ErrorKind::Syntax;
+  if (raised.matches(PyExc_NameError)) return ErrorKind::Name;
+  if (raised.matches(PyExc_TypeError)) return ErrorKind::Type;
+  if (raised.matches(PyExc_IndexError)) return ErrorKind::Index;
+  return ErrorKind::General;
+}
+
+}  // namespace
+
+Frame::Frame(ir::Function& function, const Options& options) : builder(function) {
+  builder.fast = options.fast_math;
+  builder.bounds = options.bounds;
+  begin_lifetime();
+}
+
+void Frame::begin_lifetime() {
+  static Lifetime last = 0;  // Under the GIL.
+  lifetimes.push_back(++last);
+}
+
+Context::Context(const Options& options, const ClassifyArray& classify)
+    : options(options), classify_(classify), stack_base_(stack_position()) {}
+
+const Definition& Context::definition(nb::handle original, bool is_library) {
+  return definitions_.try_emplace(original.ptr(), original, is_library).first->second;
+}
+
+void Context::rethrow_here(const nb::python_error& raised) const {
+  if (!raised.matches(PyExc_Exception) || raised.matches(PyExc_Warning) ||
+      raised.matches(PyExc_MemoryError) || raised.matches(error_class("LanewiseRuntimeError"))) {
+    throw;
+  }
+  const ErrorKind kind = kind_of(raised);
+  const std::string message = to_text(raised.value());
+  if (kind != ErrorKind::General) throw error(kind, "{}", message);
+  throw error(kind, "{}: {}", class_name(raised.value()), message);
+}
+
+void Context::warn(const std::string& message, const char* category) {
+  const SourceSpan where = span();
+  const std::string& path = where.text->path;
+  if (!warnings_.insert(fmt::format("{}:{}:{}", path, where.line, message)).second) return;
+  if (PyErr_WarnExplicit(error_class(category).ptr(), message.c_str(), path.c_str(), where.line,
+                         nullptr, nullptr) < 0) {
+    throw nb::python_error();
+  }
+}
+
+void Context::check_stack() const {
+  if (stack_base_ > stack_position() + kStackBudget) {
+    throw error(ErrorKind::General, "the code nests too deeply to compile")
+        .help("split long expressions, and use a loop in place of deep recursion");
+  }
+}
+
+void Context::count_expansion() {
+  if (PyErr_CheckSignals() < 0) throw nb::python_error();
+  if (++expansions_ > kMaxExpansions) {
+    throw error(ErrorKind::General, "the kernel unrolls more than {} iterations and calls",
+                kMaxExpansions)
+        .help("use a runtime loop, without lw.static");
+  }
+}
+
+ir::Builder& Context::builder() {
+  Site& site = sites_[location.node.object().ptr()];
+  if (site == kNoSite) site = translation.sites.add(span());
+  frame->builder.site = site;
+  return frame->builder;
+}
+
+Site Context::access_site(Node array) {
+  Site& site = access_sites_[location.node.object().ptr()];
+  if (site == kNoSite) site = translation.sites.add(span(), location.definition->text_of(array));
+  return site;
+}
+
+ir::Region* Context::region(const std::function<void()>& fill) {
+  const std::size_t outer = frame->lifetimes.size();
+  frame->begin_lifetime();
+  ir::Region* filled = frame->builder.region(fill);
+  frame->lifetimes.resize(outer);
+  return filled;
+}
+
+Value Context::symbol(Symbol::Content content) const {
+  return make_symbol(std::move(content), frame->lifetimes.back());
+}
+
+void Context::check_lifetime(const Symbol& symbol) const {
+  if (std::ranges::binary_search(frame->lifetimes, symbol.lifetime)) return;
+  throw error(ErrorKind::General, "a runtime value is used outside the code that computes it")
+      .help("assign it to a variable declared further out, or pass it as an argument");
+}
+
+const ir::ArrayType* Context::array_type(nb::handle value) {
+  if (is_symbol(value)) {
+    const auto* array = get<Array>(value);
+    return array == nullptr ? nullptr : &array->root->type.array();
+  }
+  if (const auto known = arrays_.find(value.ptr()); known != arrays_.end()) {
+    return &known->second.second;
+  }
+  if (PyModule_Check(value.ptr()) || PyType_Check(value.ptr()) || is_sequence(value))
+    return nullptr;
+  std::optional<ir::ArrayType> type = classify_(value);
+  if (!type) return nullptr;
+  return &arrays_.try_emplace(value.ptr(), nb::borrow(value), *type).first->second.second;
+}
+
+Array Context::array(nb::handle value, const std::function<std::string()>& name) {
+  if (const auto* parameter = get<Array>(value)) return *parameter;
+  std::vector<Capture>& captures = frame->captures;
+  const auto found = std::ranges::find(captures, value.ptr(),
+                                       [](const Capture& known) { return known.object.ptr(); });
+  if (found != captures.end()) return {found->parameter, options.bounds};
+  ir::Function& function = frame->builder.function();
+  const std::string written = name();
+  ir::Value* added = function.add_argument(function.body(), ir::Type(*array_type(value)));
+  captures.push_back({nb::borrow(value), written, added});
+  return {added, options.bounds};
+}
+
+void Context::freeze_global(const nb::dict& globals, nb::handle name, nb::handle value) {
+  if (PyModule_Check(value.ptr()) || !frozen_.emplace(globals.ptr(), name.ptr()).second) return;
+  translation.frozen_globals.push_back({globals, nb::borrow<nb::str>(name), nb::borrow(value)});
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,240 @@
+// A func is translated once for each key: its static arguments, the types of its runtime ones, and
+// the state that decides whether its loops are parallel. The symbols among the arguments become
+// parameters, and those in the result become what the function yields.
+#include "frontend/kernel/funcs.h"
+
+#include <algorithm>
+
+#include "frontend/kernel/dialect.h"
+#include "frontend/kernel/language.h"
+#include "frontend/kernel/numbers.h"
+#include "frontend/kernel/references.h"
+
+namespace lanewise::frontend::kernel {
+namespace {
+
+constexpr int kMaxCallDepth = 200;
+/// An error in a deep recursion shows only the outermost calls.
+constexpr int kMaxCallsShown = 12;
+
+/// Calls `visit` on each IR value in a symbol, which it may replace.
+template <typename Visitor>
+void for_each_operand(Symbol::Content& content, const Visitor& visit) {
+  if (auto* number = std::get_if<ir::Value*>(&content)) {
+    visit(*number);
+  } else if (auto* array = std::get_if<Array>(&content)) {
+    visit(array->root);
+  } else {
+    auto& reference = std::get<Reference>(content);
+    visit(reference.root);
+    for (ir::Value*& index : reference.indices) visit(index);
+    for (Pick& pick : reference.picks) {
+      if (pick.index != nullptr) visit(pick.index);
+    }
+  }
+}
+
+/// What tells one translation of a func from another, and the operands of a call to it.
+struct Key {
+  std::string text;
+  Values by_identity;
+  ir::Values operands;
+
+  void add(State& state, const Value& value) {
+    state.check_stack();
+    PyObject* object = value.ptr();
+    if (is_symbol(value)) {
+      add_symbol(state, value);
+    } else if (PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
+               PyUnicode_CheckExact(object)) {
+      text += to_repr(value);
+    } else if (PyTuple_CheckExact(object) || PyList_CheckExact(object)) {
+      add_all(state, PyList_Check(object) ? '[' : '(', items_of(value));
+    } else if (PyDict_CheckExact(object)) {
+      add_all(state, '{', items_of(checked(PyDict_Items(object))));
+    } else if (PyMethod_Check(object)) {
+      add_all(state, '<', {value.attr("__func__"), value.attr("__self__")});
+    } else {
+      text += fmt::format("@{}", static_cast<const void*>(object));
+      by_identity.push_back(value);
+    }
+    text += ',';
+  }
+
+  void add_all(State& state, char opening, const Values& values) {
+    text += opening;
+    for (const Value& value : values) add(state, value);
+    text += ')';
+  }
+
+  void add_symbol(State& state, const Value& value) {
+    if (const auto* array = state.get<Array>(value)) {
+      text += fmt::format("array {}", static_cast<int>(array->bounds));
+    } else if (const auto* reference = state.get<Reference>(value)) {
+      text += fmt::format("reference {} {}", static_cast<int>(reference->bounds), reference->site);
+      for (const Pick& pick : reference->picks) {
+        text += fmt::format(" pick {}", static_cast<int>(pick.kind));
+        for (const int position : pick.positions) text += fmt::format(" {}", position);
+      }
+    }
+    Symbol::Content content = as_symbol(value)->content;
+    for_each_operand(content, [&](ir::Value* operand) {
+      text += '%' + ir::to_string(operand->type);
+      operands.push_back(operand);
+    });
+  }
+};
+
+/// A by-value argument: numbers become runtime values, except in tuples, and the rest passes
+/// through.
+Value copy_of(State& state, const Value& value) {
+  state.check_stack();
+  if (is_number(value)) return state.symbol(to_ir(state, value));
+  if (PyList_CheckExact(value.ptr())) {
+    Values items = items_of(value);
+    for (Value& item : items) item = copy_of(state, item);
+    return to_list(items);
+  }
+  return snapshot(state, value);
+}
+
+void check_array_argument(State& state, nb::handle name, const Value& value, nb::handle wanted) {
+  const ir::ArrayType* type = state.array_type(value);
+  const auto allows = [&](const char* property, const Value& actual) {
+    const Value required = wanted.attr(property);
+    return required.is_none() || required.equal(actual);
+  };
+  if (type != nullptr && allows("dtype", from_dtype(type->dtype)) &&
+      allows("ndim", nb::int_(type->rank())) &&
+      allows("element_shape", from_shape(type->element)) &&
+      allows("element_dim", nb::int_(type->element.rank))) {
+    return;
+  }
+  throw state.error(ErrorKind::Type, "the argument {} must be an {}, not {}", to_repr(name),
+                    to_repr(wanted), type == nullptr ? describe(value) : describe(ir::Type(*type)));
+}
+
+/// What a parameter with this annotation receives.
+Value pass(State& state, nb::handle name, const Value& value, nb::handle annotation) {
+  const Language& known = language();
+  if (is_instance(annotation, known.template_)) return value;
+  if (is_instance(annotation, known.ndarray_type)) {
+    check_array_argument(state, name, value, annotation);
+    if (to_text(annotation.attr("boundary")) != "clamp") return value;
+    return state.symbol(
+        Array{state.array(value, [&] { return to_text(name); }).root, ir::Bounds::Clamp});
+  }
+  if (annotation.is_none()) return copy_of(state, value);
+  const bool is_scalar = is_instance(annotation, known.dtype);
+  ir::Value* number = is_scalar ? to_ir(state, value, to_dtype(annotation)) : to_ir(state, value);
+  // As in Taichi, a scalar annotation casts a vector too, and a vector's checks only the shape.
+  if (!is_scalar && number->type.shape() != shape_of_type(annotation)) {
+    throw state.error(ErrorKind::Type, "the argument {} must be a {}, not {}", to_repr(name),
+                      to_repr(annotation), describe(number->type));
+  }
+  return state.symbol(number);
+}
+
+/// Builds the IR function of a new instance.
+void instantiate(State& state, const Definition& func, Values arguments, Instance& instance) {
+  const int index = state.translation.module.add(func.name);
+  ir::Function& function = state.translation.module[index];
+  Frame frame(function, state.options);
+  const Override<Frame*> inside(state.frame, &frame);
+  for (Value& argument : arguments) {
+    argument = map_symbols(argument, [&](const Value& symbol) {
+      Symbol::Content content = as_symbol(symbol)->content;
+      for_each_operand(content, [&](ir::Value*& operand) {
+        operand = function.add_argument(function.body(), operand->type);
+      });
+      return state.symbol(std::move(content));
+    });
+  }
+  instance.result = Dialect(state, func, Dialect::Role::Func).run(arguments);
+  map_symbols(instance.result, [&](const Value& symbol) {
+    if (const auto* number = state.get<ir::Value*>(symbol))
+      function.body().yields.push_back(*number);
+    return symbol;
+  });
+  instance.function = index;
+  instance.captures = std::move(frame.captures);
+  instance.pending_loop = state.pending_loop;
+}
+
+Value call_instance(State& state, const Instance& instance, ir::Values operands) {
+  for (const Capture& capture : instance.captures) {
+    operands.push_back(state.array(capture.object, [&] { return capture.name; }).root);
+  }
+  const ir::Module& module = state.translation.module;
+  const ir::Op* call = state.builder().call(module, instance.function, operands);
+  state.pending_loop = instance.pending_loop;
+  auto next_result = call->results.begin();
+  return map_symbols(instance.result, [&](const Value& symbol) {
+    const auto* array = std::get_if<Array>(&as_symbol(symbol)->content);
+    if (array == nullptr) return state.symbol(*next_result++);
+    const ir::Values& parameters = module[instance.function].parameters();
+    const auto position = std::ranges::find(parameters, array->root) - parameters.begin();
+    return state.symbol(Array{operands[position], array->bounds});
+  });
+}
+
+/// Runs `walk`, and adds this call to the chain of an error in it.
+template <typename Walk>
+auto within_call(State& state, const Walk& walk) {
+  state.count_expansion();
+  const Override depth(state.call_depth, state.call_depth + 1);
+  if (state.call_depth > kMaxCallDepth) {
+    throw state.error(ErrorKind::General, "recursion is more than {} calls deep", kMaxCallDepth)
+        .help("a func is inlined, so its recursion must end on a static condition");
+  }
+  try {
+    return walk();
+  } catch (CompileError& error) {
+    if (state.call_depth <= kMaxCallsShown) {
+      error.called_from(state.span(), state.location.definition->name);
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+Value call_func(State& state, const Definition& func, const Arguments& arguments) {
+  Values values = bind_arguments(state, func.function, arguments);
+  const Values names = parameter_names(func.function);
+  bool shares_container = false;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const Value annotation = func.annotation(names[k]);
+    values[k] = pass(state, names[k], values[k], annotation);
+    shares_container |= is_instance(annotation, language().template_) &&
+                        (PyList_Check(values[k].ptr()) || PyDict_Check(values[k].ptr()));
+  }
+  // What the func does to its caller's list must happen at every call.
+  if (shares_container) {
+    return within_call(state,
+                       [&] { return Dialect(state, func, Dialect::Role::Func).run(values); });
+  }
+
+  Key key{fmt::format("{} {} {} {}", static_cast<const void*>(&func), state.is_nested,
+                      state.pending_loop.serial, state.pending_loop.threads)};
+  key.add_all(state, '(', values);
+  const auto [entry, is_new] = state.instances.try_emplace(key.text);
+  Instance& instance = entry->second;
+  if (is_new) {
+    instance.keyed_by_identity = std::move(key.by_identity);
+    within_call(state, [&] { instantiate(state, func, values, instance); });
+  } else if (instance.function < 0) {
+    throw state
+        .error(ErrorKind::General, "the recursion of '{}' never ends at compile time", func.name)
+        .help("a func is inlined, so its recursion must end on a lw.template() argument");
+  }
+  return call_instance(state, instance, std::move(key.operands));
+}
+
+Value call_library(State& state, const Definition& function, const Arguments& arguments) {
+  const Values values = bind_arguments(state, function.function, arguments);
+  const Override config(state.pending_loop, LoopConfig{});
+  return Dialect(state, function, Dialect::Role::Library).run(values);
+}
+
+}  // namespace lanewise::frontend::kernel

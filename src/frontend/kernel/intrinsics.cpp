@@ -1,0 +1,336 @@
+#include "frontend/kernel/intrinsics.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+#include "frontend/kernel/language.h"
+#include "frontend/kernel/messages.h"
+#include "frontend/kernel/numbers.h"
+#include "frontend/kernel/operators.h"
+#include "frontend/kernel/references.h"
+#include "support/assert.h"
+
+namespace lanewise::frontend::kernel {
+namespace {
+
+using ir::DType;
+using ir::Opcode;
+
+/// A local lives on a thread's stack.
+constexpr std::int64_t kMaxComponents = 1 << 16;
+
+ir::Values all_to_ir(State& state, const Values& values) {
+  ir::Values numbers;
+  for (const Value& value : values) numbers.push_back(to_ir(state, value));
+  return numbers;
+}
+
+// ---- Mathematics
+
+template <Opcode kCode>
+Value real_function(State& state, const Values& arguments) {
+  return state.symbol(apply_real(state, kCode, all_to_ir(state, arguments)));
+}
+
+template <Opcode kCode>
+Value bit_count(State& state, const Values& arguments) {
+  const ir::Values operands = all_to_ir(state, arguments);
+  require_integers(state, kCode == Opcode::Clz ? "clz" : "popcnt", operands);
+  return state.symbol(apply_promoted(state, kCode, operands));
+}
+
+template <Opcode kCode>
+Value rounding(State& state, const Values& arguments) {
+  const Value& dtype = arguments[1];
+  ir::Value* x = to_ir(state, arguments[0]);
+  if (ir::is_float(x->dtype())) x = state.builder().apply(kCode, {x});
+  return state.symbol(dtype.is_none() ? x : state.builder().cast(x, to_dtype(dtype)));
+}
+
+template <Opcode kCode>
+Value extreme(State& state, const Values& arguments) {
+  Values values = items_of(arguments[0]);
+  if (values.size() == 1 && is_sequence(values[0])) values = items_of(values[0]);
+  return state.symbol(apply_fold(state, kCode, all_to_ir(state, values)));
+}
+
+template <Opcode kCode>
+Value raw_division(State& state, const Values& arguments) {
+  const ir::Values operands = all_to_ir(state, arguments);
+  return state.symbol(apply_division(state, kCode, operands[0], operands[1]));
+}
+
+Value absolute(State& state, const Values& arguments) {
+  return state.symbol(apply_promoted(state, Opcode::Abs, all_to_ir(state, arguments)));
+}
+
+Value logical_shift(State& state, const Values& arguments) {
+  const ir::Values operands = all_to_ir(state, arguments);
+  require_integers(state, "bit_shr", operands);
+  const DType dtype = operands[0]->dtype();
+  ir::Value* bits = state.builder().cast(operands[0], ir::unsigned_of(dtype));
+  return state.symbol(
+      state.builder().cast(apply_shift(state, Opcode::Shr, bits, operands[1]), dtype));
+}
+
+Value select(State& state, const Values& arguments) {
+  const ir::Values operands = all_to_ir(state, arguments);
+  return state.symbol(apply_select(state, operands[0], operands[1], operands[2]));
+}
+
+Value fold(State& state, const Values& arguments) {
+  const Value& values = arguments[1];
+  const Opcode combiner = ir::parse_opcode(to_text(arguments[0])).value_or(Opcode::Add);
+  const ir::Values terms = is_sequence(values) ? all_to_ir(state, items_of(values))
+                                               : state.builder().components(to_ir(state, values));
+  return state.symbol(apply_fold(state, combiner, terms));
+}
+
+// ---- Types
+
+Value cast(State& state, const Values& arguments) {
+  return state.symbol(to_ir(state, arguments[0], to_dtype(arguments[1])));
+}
+
+Value bit_cast(State& state, const Values& arguments) {
+  ir::Value* x = to_ir(state, arguments[0]);
+  const DType dtype = to_dtype(arguments[1]);
+  if (ir::bit_width(dtype) != ir::bit_width(x->dtype())) {
+    throw state.error(ErrorKind::Type, "bit_cast needs equal widths, but {} and {} differ",
+                      ir::spelling(x->dtype()), ir::spelling(dtype));
+  }
+  return state.symbol(state.builder().bitcast(x, dtype));
+}
+
+/// `lw.f64(x)`
+Value typed_literal(State& state, const Values& arguments) {
+  const Value& x = arguments[1];
+  const DType dtype = to_dtype(arguments[0]);
+  ir::Value* result = is_static_scalar(x) ? literal(state, x, dtype) : to_ir(state, x, dtype);
+  if (result->type.is_scalar()) return state.symbol(result);
+  throw state
+      .error(ErrorKind::Syntax, "{}() takes a scalar, not {}", ir::spelling(dtype), describe(x))
+      .help("use .cast() for a vector or matrix");
+}
+
+template <int kValue>
+Value constant_like(State& state, const Values& arguments) {
+  const ir::Type type = to_ir(state, arguments[0])->type;
+  return state.symbol(state.builder().integer(type, kValue));
+}
+
+// ---- Vectors and matrices
+
+Value shape_of(State& state, const Values& arguments) {
+  const Symbol* symbol = as_symbol(arguments[0]);
+  const bool is_known = symbol != nullptr && symbol->type.is_numeric();
+  return from_shape((is_known ? symbol->type : to_ir(state, arguments[0])->type).shape());
+}
+
+Value length(State& state, const Values& arguments) {
+  const Symbol* symbol = as_symbol(arguments[0]);
+  if (symbol == nullptr) return nb::int_(nb::len(arguments[0]));
+  if (symbol->type.is_aggregate()) return nb::int_(symbol->type.shape().rows);
+  CompileError error = state.error(ErrorKind::Type, "{} has no len()", describe(symbol->type));
+  throw symbol->type.is_array() ? std::move(error).help("use .shape[0]") : std::move(error);
+}
+
+ir::Shape checked_shape(State& state, const Values& extents) {
+  std::array<std::int64_t, 2> sizes{1, 1};
+  for (int axis = 0; const Value& extent : extents) {
+    sizes[axis++] = static_integer(state, extent, "the size of a vector or matrix");
+  }
+  const auto [least, most] = std::ranges::minmax(sizes);
+  if (least < 0 || most > kMaxComponents || least * most > kMaxComponents) {
+    throw state.error(ErrorKind::Type, "a vector or matrix has 0 to {} components", kMaxComponents)
+        .help("keep larger data in a field");
+  }
+  return {static_cast<int>(extents.size()), static_cast<int>(sizes[0]), static_cast<int>(sizes[1])};
+}
+
+Value filled(State& state, const Values& arguments) {
+  const ir::Shape shape = checked_shape(state, items_of(arguments[0]));
+  return state.symbol(state.builder().fill(shape, to_ir(state, arguments[1])));
+}
+
+/// `lw.Vector(items, dt)` and `lw.Matrix(rows, dt)`
+Value matrix(State& state, const Values& arguments) {
+  const Value& dtype = arguments[1];
+  ir::Value* made =
+      dtype.is_none() ? to_ir(state, arguments[0]) : to_ir(state, arguments[0], to_dtype(dtype));
+  if (made->type.is_aggregate()) return state.symbol(made);
+  throw state.error(ErrorKind::Type, "a vector or matrix is made from a list, not from {}",
+                    describe(made->type));
+}
+
+void gather_components(State& state, const Value& piece, ir::Values& components) {
+  state.check_stack();
+  if (is_sequence(piece)) {
+    for (const Value& item : items_of(piece)) gather_components(state, item, components);
+    return;
+  }
+  ir::Value* number = to_ir(state, piece);
+  components = ir::concat(std::move(components), state.builder().components(number));
+}
+
+/// `vec4(v3, 1)`
+Value construct(State& state, const Values& arguments) {
+  const Value& matrix_type = arguments[0];
+  const ir::Shape shape = checked_shape(state, items_of(matrix_type.attr("shape")));
+  ir::Values components;
+  gather_components(state, arguments[1], components);
+  if (components.size() != 1 && std::ssize(components) != shape.size()) {
+    throw state.error(ErrorKind::Syntax, "{} takes 1 or {} components, not {}",
+                      to_repr(matrix_type), shape.size(), components.size());
+  }
+  const Value declared = matrix_type.attr("dtype");
+  const DType dtype =
+      declared.is_none() ? common_type(state, components).dtype() : to_dtype(declared);
+  for (ir::Value*& component : components) component = coerce(state, component, dtype);
+  ir::Builder& builder = state.builder();
+  return state.symbol(components.size() == 1 ? builder.fill(shape, components.front())
+                                             : builder.make(shape, std::move(components)));
+}
+
+// ---- Effects
+
+Value fill(State& state, const Values& arguments) {
+  const Reference& target = writable(state, arguments[0]);
+  store(state, target, convert_for_store(state, arguments[1], target.type()));
+  return nb::none();
+}
+
+template <Opcode kCombiner>
+Value atomic(State& state, const Values& arguments) {
+  const Reference& target = writable(state, arguments[0]);
+  if (kCombiner == Opcode::And || kCombiner == Opcode::Or || kCombiner == Opcode::Xor) {
+    const std::string name = fmt::format("atomic_{}", ir::spelling(kCombiner));
+    require_integers(state, name.c_str(), {target.root, to_ir(state, arguments[1])});
+  }
+  ir::Value* operand = convert_for_store(state, arguments[1], target.type());
+  return state.symbol(update(state, kCombiner, target, operand));
+}
+
+Value random_bits(State& state, const Values& /*arguments*/) {
+  return state.symbol(state.builder().random());
+}
+
+Value print(State& state, const Values& arguments) {
+  const auto text_or = [&](const Value& given, const char* otherwise) {
+    if (given.is_none()) return std::string(otherwise);
+    if (PyUnicode_Check(given.ptr())) return to_text(given);
+    throw state.error(ErrorKind::Type, "`sep` and `end` must be strings, not {}", describe(given));
+  };
+  const std::string separator = text_or(arguments[0], " ");
+  const Values values = items_of(arguments[2]);
+  Message message(state);
+  for (const Value& value : values) {
+    if (&value != values.data()) message.append_text(separator);
+    message.append(value);
+  }
+  message.append_text(text_or(arguments[1], "\n"));
+  state.builder().print(message.format(), message.values());
+  return nb::none();
+}
+
+Value loop_config(State& state, const Values& arguments) {
+  const Value& serialize = arguments[1];
+  const Value& parallelize = arguments[2];
+  if (is_true(serialize)) state.pending_loop.serial = true;
+  if (parallelize.is_none()) return nb::none();
+  const std::int64_t threads = static_integer(state, parallelize, "parallelize");
+  if (threads < 1 || threads > std::numeric_limits<int>::max()) {
+    throw state.error(ErrorKind::Type, "parallelize is a number of threads, not {}", threads);
+  }
+  state.pending_loop.threads = static_cast<int>(threads);
+  if (threads == 1) state.pending_loop.serial = true;
+  return nb::none();
+}
+
+/// The walker has evaluated the arguments by Python's rules.
+Value static_(State& state, const Values& arguments) {
+  Values values = items_of(arguments[1]);
+  values.insert(values.begin(), arguments[0]);
+  for (const Value& value : values) {
+    const Symbol* symbol = as_symbol(value);
+    if (symbol == nullptr || !symbol->type.is_scalar()) continue;
+    throw state
+        .error(ErrorKind::Type, "lw.static() needs a value known at compile time, not a runtime {}",
+               describe(value))
+        .help("variables and plain arguments are runtime values; use a global or lw.template()");
+  }
+  return values.size() == 1 ? values.front() : to_tuple(values);
+}
+
+using enum Intrinsic::Kind;
+
+const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
+    {"abs", {Folds, absolute}},
+    {"acos", {Folds, real_function<Opcode::Acos>}},
+    {"asin", {Folds, real_function<Opcode::Asin>}},
+    {"atan2", {Folds, real_function<Opcode::Atan2>}},
+    {"atomic_add", {Mutates, atomic<Opcode::Add>}},
+    {"atomic_and", {Mutates, atomic<Opcode::And>}},
+    {"atomic_max", {Mutates, atomic<Opcode::Max>}},
+    {"atomic_min", {Mutates, atomic<Opcode::Min>}},
+    {"atomic_mul", {Mutates, atomic<Opcode::Mul>}},
+    {"atomic_or", {Mutates, atomic<Opcode::Or>}},
+    {"atomic_sub", {Mutates, atomic<Opcode::Sub>}},
+    {"atomic_xor", {Mutates, atomic<Opcode::Xor>}},
+    {"bit_cast", {Builds, bit_cast}},
+    {"bit_shr", {Builds, logical_shift}},
+    {"cast", {Builds, cast}},
+    {"ceil", {Folds, rounding<Opcode::Ceil>}},
+    {"clz", {Builds, bit_count<Opcode::Clz>}},
+    {"construct", {Builds, construct}},
+    {"convert", {Folds, cast}},
+    {"cos", {Folds, real_function<Opcode::Cos>}},
+    {"exp", {Folds, real_function<Opcode::Exp>}},
+    {"fill", {Mutates, fill}},
+    {"filled", {Builds, filled}},
+    {"floor", {Folds, rounding<Opcode::Floor>}},
+    {"fold", {Folds, fold}},
+    {"get_shape", {Folds, shape_of}},
+    {"len", {Builds, length}},
+    {"literal", {Builds, typed_literal}},
+    {"log", {Folds, real_function<Opcode::Log>}},
+    {"loop_config", {Builds, loop_config}},
+    {"matrix", {Builds, matrix}},
+    {"max", {Folds, extreme<Opcode::Max>}},
+    {"min", {Folds, extreme<Opcode::Min>}},
+    {"one", {Folds, constant_like<1>}},
+    {"popcnt", {Builds, bit_count<Opcode::Popcount>}},
+    {"print", {Builds, print}},
+    {"random_bits", {Builds, random_bits}},
+    {"raw_div", {Folds, raw_division<Opcode::TruncDiv>}},
+    {"raw_mod", {Folds, raw_division<Opcode::Rem>}},
+    {"round", {Folds, rounding<Opcode::Round>}},
+    {"rsqrt", {Folds, real_function<Opcode::Rsqrt>}},
+    {"select", {Folds, select}},
+    {"shape_of", {Folds, shape_of}},
+    {"sin", {Folds, real_function<Opcode::Sin>}},
+    {"sqrt", {Folds, real_function<Opcode::Sqrt>}},
+    {"static", {Mutates, static_}},
+    {"tan", {Folds, real_function<Opcode::Tan>}},
+    {"tanh", {Folds, real_function<Opcode::Tanh>}},
+    {"zero", {Folds, constant_like<0>}},
+};
+
+}  // namespace
+
+const Intrinsic& intrinsic_named(std::string_view name) {
+  const auto found = kIntrinsics.find(name);
+  LW_ASSERT(found != kIntrinsics.end(), fmt::format("no intrinsic is named {}", name));
+  return found->second;
+}
+
+const Reference& writable(Context& context, const Value& target) {
+  if (const auto* reference = context.get<Reference>(target)) return *reference;
+  throw context.error(ErrorKind::Syntax, "only a variable or an array's element can be changed")
+      .help(is_symbol(target)
+                ? "parameters of a kernel and loop indices are read-only; copy it to a variable"
+                : "a kernel sees Python values as constants; keep what must change in a field");
+}
+
+}  // namespace lanewise::frontend::kernel

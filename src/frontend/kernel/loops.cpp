@@ -1,0 +1,199 @@
+#include <utility>
+
+#include "frontend/kernel/dialect.h"
+#include "frontend/kernel/numbers.h"
+
+namespace lanewise::frontend::kernel {
+
+Flow Dialect::iteration(Node loop, Label* break_label, const std::function<void()>& bind) {
+  Label next(state_);
+  loops_.push_back({break_label, &next});
+  const Flow flow = next.enclose([&] {
+    return in_block([&] {
+      bind();
+      return block(loop.list(Field::body));
+    });
+  });
+  loops_.pop_back();
+  return flow;
+}
+
+void Dialect::break_() {
+  Label* label = loops_.back().break_;
+  if (label == nullptr) {
+    throw state_.error(ErrorKind::Syntax, "cannot break out of a parallel loop")
+        .help("the outermost loop is parallel; put lw.loop_config(serialize=True) before it");
+  }
+  label->jump();
+}
+
+void Dialect::continue_() { loops_.back().continue_->jump(); }
+
+Flow Dialect::while_(Node statement) {
+  const Override nested(state_.is_nested, true);
+  const Node test = statement[Field::test];
+  Label end(state_);
+  return end.enclose([&] {
+    std::optional<bool> truth;
+    const std::size_t outer_variables = variables_.size();
+    const std::size_t outer_lifetimes = state_.frame->lifetimes.size();
+    state_.frame->begin_lifetime();
+    ir::Value* holds = nullptr;
+    ir::Region* head = state_.builder().region([&] {
+      const Value value = operand(test);
+      truth = known_truth(value);
+      holds = truth ? state_.builder().boolean(*truth) : condition_of(test, value);
+    });
+    const auto body = [&] { iteration(statement, &end, [] {}); };
+    ir::Builder& builder = state_.builder();
+    if (variables_.size() == outer_variables) {
+      head->yields = {holds};
+      state_.frame->lifetimes.resize(outer_lifetimes);
+      ir::Region* rest = state_.region(body);
+      state_.builder().while_({}, head, rest);
+    } else {
+      // The body must see what the condition declares with `:=`, so they share a region.
+      {
+        const ir::Builder::Inside inside(builder, head);
+        builder.if_(holds, builder.new_region(), builder.region([&] { end.jump(); }));
+        body();
+      }
+      variables_.resize(outer_variables);
+      state_.frame->lifetimes.resize(outer_lifetimes);
+      ir::Region* always = builder.region([&] { builder.yield({builder.boolean(true)}); });
+      state_.builder().while_({}, always, head);
+    }
+    return truth.value_or(false) ? Flow::Leaves : Flow::Continues;
+  });
+}
+
+Flow Dialect::for_(Node statement) {
+  const Node source = statement[Field::iter];
+  const Value items = evaluate(source);
+  if (is_marked_static(source)) return unroll(statement, items);
+  const Domain domain = [&] {
+    const auto here = at(source);
+    return domain_of(state_, items, visible(source));
+  }();
+  runtime_for(statement, domain);
+  return Flow::Continues;
+}
+
+Flow Dialect::unroll(Node statement, const Value& items) {
+  const int limit = role_ == Role::Library ? 0 : state_.options.unrolling_limit;
+  Label end(state_);
+  return end.enclose([&] {
+    Flow flow = Flow::Continues;
+    int count = 0;
+    for_each(items, [&](const Value& item) {
+      if (limit > 0 && count++ == limit) {
+        state_.warn(fmt::format("this loop unrolls more than {} iterations (the unrolling_limit), "
+                                "which compiles slowly; consider a runtime loop",
+                                limit),
+                    "PerformanceWarning");
+      }
+      flow = iteration(statement, &end, [&] {
+        unpack(statement[Field::target], item, [&](Node target, const Value& value) {
+          if (target.kind() != Syntax::Name) {
+            throw state_.error(ErrorKind::Syntax, "a loop's variable must be a name");
+          }
+          const bool is_reference = state_.get<Reference>(value) != nullptr;
+          variables_.push_back(
+              {target.get(Field::id), value, is_reference ? nullptr : "a static loop's variable"});
+        });
+      });
+      return flow == Flow::Continues;
+    });
+    return flow;
+  });
+}
+
+void Dialect::bind_indices(Node target, const Domain& domain, const ir::Values& counters) {
+  const auto here = at(target);
+  Values indices;
+  for (std::size_t k = 0; k < counters.size(); ++k) {
+    const auto& index = domain.axes[k].index;
+    indices.push_back(state_.symbol(index ? index(counters[k]) : counters[k]));
+  }
+  const bool is_tuple = target.kind() == Syntax::Tuple || target.kind() == Syntax::List;
+  const std::vector<Node> names = is_tuple ? target.list(Field::elts) : std::vector{target};
+  if (domain.is_grouped) indices = {state_.symbol(to_ir(state_, to_list(indices)))};
+  if (names.size() != indices.size()) {
+    throw state_
+        .error(ErrorKind::Syntax, "the loop has {} {}, but gives {}", names.size(),
+               names.size() == 1 ? "variable" : "variables", indices.size())
+        .help("use one variable for each axis, or lw.grouped() for one vector of all the indices");
+  }
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (names[k].kind() != Syntax::Name) {
+      throw state_.error(ErrorKind::Syntax, "a loop's variable must be a name");
+    }
+    const nb::handle name = names[k].get(Field::id);
+    if (domain.has_mutable_indices) {
+      variables_.push_back({name, storage_for(indices[k], name)});
+      continue;
+    }
+    if (find(name) != nullptr && to_text(name) != "_") {
+      throw state_
+          .error(ErrorKind::Syntax, "{} is already a variable, so a loop cannot declare it",
+                 to_repr(name))
+          .help("give the loop's variable another name");
+    }
+    variables_.push_back({name, indices[k], "a loop's index"});
+  }
+}
+
+void Dialect::runtime_for(Node statement, const Domain& domain) {
+  const LoopConfig config = std::exchange(state_.pending_loop, {});
+  const bool is_parallel = !state_.is_nested && !config.serial;
+  const Override nested(state_.is_nested, true);
+  ir::Values counters(domain.axes.size());
+  const auto add_counter = [&](int axis) {
+    ir::Builder& builder = state_.builder();
+    counters[axis] = builder.add_argument(&builder.current_region(), domain.axes[axis].begin->type);
+  };
+  const auto body = [&](Label* break_label) {
+    iteration(statement, break_label,
+              [&] { bind_indices(statement[Field::target], domain, counters); });
+  };
+
+  if (is_parallel && !domain.axes.empty()) {
+    ir::Values box;
+    ir::Region* region = state_.region([&] {
+      for (const int axis : domain.nesting) {
+        add_counter(axis);
+        box.insert(box.end(), {domain.axes[axis].begin, domain.axes[axis].end});
+      }
+      body(nullptr);
+    });
+    state_.builder().parallel(std::move(box), region, {.threads = config.threads});
+    return;
+  }
+
+  Label end(state_);
+  const std::function<void(std::size_t)> nest = [&](std::size_t depth) {
+    if (depth == domain.nesting.size()) {
+      body(is_parallel ? nullptr : &end);
+      return;
+    }
+    const int axis = domain.nesting[depth];
+    ir::Region* region = state_.region([&] {
+      add_counter(axis);
+      nest(depth + 1);
+    });
+    state_.builder().for_(domain.axes[axis].begin, domain.axes[axis].end, {}, region);
+  };
+  end.enclose([&] {
+    if (domain.axes.empty()) {
+      // An `if` stands in for the loop, so that a jump in the body stays conditional to the walk.
+      ir::Region* once = state_.region([&] { nest(0); });
+      ir::Builder& builder = state_.builder();
+      builder.if_(builder.boolean(true), once, builder.new_region());
+    } else {
+      nest(0);
+    }
+    return Flow::Continues;
+  });
+}
+
+}  // namespace lanewise::frontend::kernel

@@ -1,0 +1,277 @@
+#include "frontend/kernel/members.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "frontend/kernel/language.h"
+#include "frontend/kernel/numbers.h"
+#include "frontend/kernel/references.h"
+
+namespace lanewise::frontend::kernel {
+namespace {
+
+/// One entry for each axis: tuples, lists and vectors are spliced in.
+void flatten_index(Context& context, const Value& index, Values& flat) {
+  context.check_stack();
+  const Symbol* symbol = as_symbol(index);
+  if (symbol != nullptr && symbol->type.is_numeric() && symbol->type.shape().rank == 1) {
+    for (Value& item : items_of(items_of_aggregate(context, index)))
+      flat.push_back(std::move(item));
+  } else if (is_sequence(index) || is_static_matrix(index)) {
+    for (const Value& item : items_of(index)) flatten_index(context, item, flat);
+  } else {
+    flat.push_back(index);
+  }
+}
+
+Values flatten_index(Context& context, const Value& index) {
+  Values flat;
+  if (!index.is_none()) flatten_index(context, index, flat);
+  return flat;
+}
+
+ir::Value* to_index(Context& context, const Value& index) {
+  if (PySlice_Check(index.ptr())) {
+    throw context.error(ErrorKind::Syntax, "an array cannot be sliced in a kernel")
+        .help("loop over the indices, or pass a sliced NumPy array as an argument");
+  }
+  if (const auto known = is_symbol(index) ? std::nullopt : known_integer(context, index)) {
+    const bool is_small = *known == static_cast<std::int32_t>(*known);
+    return context.builder().integer(is_small ? ir::DType::I32 : ir::DType::I64, *known);
+  }
+  ir::Value* number = is_number(index) ? to_ir(context, index) : nullptr;
+  if (number != nullptr && number->type.is_scalar() && ir::is_integer(number->dtype()))
+    return number;
+  CompileError error = context.error(ErrorKind::Type, "index is {}, not an integer",
+                                     number == nullptr ? describe(index) : describe(number->type));
+  if (number == nullptr || !ir::is_float(number->dtype())) throw std::move(error);
+  throw std::move(error).help("use // for integer division, or convert with int()");
+}
+
+Value element_of(Context& context, const Value& object, const Value& index, Node written) {
+  const Array array = array_of(context, object, written);
+  const Values flat = flatten_index(context, index);
+  Reference element{
+      .root = array.root, .bounds = array.bounds, .site = context.access_site(written)};
+  for (const Value& item : flat) element.indices.push_back(to_index(context, item));
+  const int rank = array.root->type.array().rank();
+  if (std::ssize(flat) == rank) return context.symbol(std::move(element));
+  CompileError error = context.error(ErrorKind::Index, "a {}-D array is accessed with {} {}", rank,
+                                     flat.size(), flat.size() == 1 ? "index" : "indices");
+  if (rank == 0) throw std::move(error).help("index a 0-D array with [None]");
+  if (std::ssize(flat) < rank || array.root->type.shape().rank == 0) throw std::move(error);
+  throw std::move(error).help("select a component with a second subscript, as in x[i][k]");
+}
+
+/// What one item of a subscript selects from an axis of this extent.
+Pick to_pick(Context& context, const Value& item, int extent) {
+  if (PySlice_Check(item.ptr())) {
+    if (holds_symbol(item)) {
+      throw context.error(ErrorKind::Type, "the bounds of a slice must be static");
+    }
+    Py_ssize_t start = 0;
+    Py_ssize_t stop = 0;
+    Py_ssize_t step = 0;
+    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) < 0) throw nb::python_error();
+    const Py_ssize_t count = PySlice_AdjustIndices(extent, &start, &stop, step);
+    if (count == 0) throw context.error(ErrorKind::Index, "the slice selects no component");
+    if (count == extent && step == 1) return {};
+    Pick pick{Pick::Kind::Several};
+    for (Py_ssize_t k = 0; k < count; ++k)
+      pick.positions.push_back(static_cast<int>(start + (k * step)));
+    return pick;
+  }
+  const std::optional<std::int64_t> known = known_integer(context, item);
+  if (!known) return {.kind = Pick::Kind::Runtime, .index = to_index(context, item)};
+  if (*known < 0 || *known >= extent) {
+    CompileError error = context.error(
+        ErrorKind::Index, "index {} is out of range for {} components", *known, extent);
+    throw *known < 0 ? std::move(error).help("negative indices do not wrap") : std::move(error);
+  }
+  return {Pick::Kind::One, {static_cast<int>(*known)}};
+}
+
+/// Applies picks to the axes that `reference` keeps. Fails for a runtime index into a slice.
+bool narrow(Reference& reference, std::span<const Pick> picks) {
+  for (Pick& outer : reference.picks) {
+    if (picks.empty() || !outer.keeps_axis()) continue;
+    Pick inner = picks.front();
+    picks = picks.subspan(1);
+    if (inner.kind == Pick::Kind::Whole) continue;
+    if (outer.kind == Pick::Kind::Several) {
+      if (inner.kind == Pick::Kind::Runtime) return false;
+      for (int& position : inner.positions) position = outer.positions[position];
+    }
+    outer = std::move(inner);
+  }
+  return true;
+}
+
+/// The components of an IR value that static picks select.
+ir::Value* extract(Context& context, ir::Value* aggregate, std::span<const Pick> picks) {
+  Reference view{.root = aggregate};
+  narrow(view, picks);
+  if (view.is_whole()) return aggregate;
+  const ir::Shape shape = aggregate->type.shape();
+  for (int axis = 0; axis < 2; ++axis) {
+    Pick& pick = view.picks[axis];
+    if (pick.kind != Pick::Kind::Whole) continue;
+    for (int k = 0; k < shape.extent(axis); ++k) pick.positions.push_back(k);
+  }
+  ir::Builder& builder = context.builder();
+  ir::Values components;
+  for (const int i : view.picks[0].positions) {
+    for (const int j : view.picks[1].positions) {
+      components.push_back(builder.extract(aggregate, (i * shape.cols) + j));
+    }
+  }
+  return builder.make(view.type().shape(), std::move(components));
+}
+
+/// A reference if `object` is one, so that the result can be assigned.
+Value select(Context& context, const Value& object, std::span<const Pick> picks, Node written) {
+  const bool is_runtime =
+      std::ranges::any_of(picks, [](const Pick& pick) { return pick.index != nullptr; });
+  if (const auto* whole = context.get<Reference>(object)) {
+    Reference part = *whole;
+    if (is_runtime && part.site == kNoSite) part.site = context.access_site(written);
+    if (narrow(part, picks)) return context.symbol(std::move(part));
+  }
+  ir::Value* aggregate = to_ir(context, object);
+  if (!is_runtime) return context.symbol(extract(context, aggregate, picks));
+  Reference spilled = declare(context, aggregate);
+  spilled.site = context.access_site(written);
+  narrow(spilled, picks);
+  return context.symbol(load(context, spilled));
+}
+
+std::vector<Pick> to_picks(Context& context, const Value& index, const ir::Type& type) {
+  const Values flat = flatten_index(context, index);
+  if (type.is_scalar())
+    throw context.error(ErrorKind::Type, "{} cannot be indexed", describe(type));
+  if (flat.empty() || std::ssize(flat) > type.shape().rank) {
+    throw context.error(ErrorKind::Index, "{} is accessed with {} indices", describe(type),
+                        flat.size());
+  }
+  std::vector<Pick> picks;
+  for (int axis = 0; const Value& item : flat) {
+    picks.push_back(to_pick(context, item, type.shape().extent(axis++)));
+  }
+  return picks;
+}
+
+Value static_subscript(Context& context, const Value& object, const Value& index) {
+  if (const auto known = is_symbol(index) ? known_integer(context, index) : std::nullopt) {
+    return static_subscript(context, object, nb::int_(*known));
+  }
+  if (holds_symbol(index)) {
+    throw context
+        .error(ErrorKind::Type, "a Python {} cannot be indexed with a runtime value",
+               class_name(object))
+        .help("unroll the loop with lw.static, or keep the data in an lw.Vector or a field");
+  }
+  return checked(PyObject_GetItem(object.ptr(), index.ptr()));
+}
+
+/// Null if an array has no such attribute of its own in a kernel.
+Value array_attribute(Context& context, const Value& object, const ir::ArrayType& type,
+                      std::string_view name, Node written) {
+  if (name == "dtype") return from_dtype(type.dtype);
+  if (name == "element_shape") return from_shape(type.element);
+  if (name == "fill") return bind_method(language().fill_array, object);
+  if (name == "n" && type.element.rank != 0) return nb::int_(type.element.rows);
+  if (name == "m" && type.element.rank != 0) return nb::int_(type.element.cols);
+  if (name != "shape") return {};
+  Values extents;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const std::int64_t extent = type.axes[axis].extent;
+    extents.push_back(
+        extent == ir::kDynamic
+            ? context.symbol(runtime_extent(context, array_of(context, object, written), axis))
+            : nb::int_(extent));
+  }
+  return to_tuple(extents);
+}
+
+/// Null if a runtime vector or matrix has no such attribute.
+Value aggregate_attribute(Context& context, const Value& object, ir::Shape shape, nb::handle name,
+                          Node written) {
+  const std::string text = to_text(name);
+  if (text == "n") return nb::int_(shape.rows);
+  if (text == "m") return nb::int_(shape.cols);
+  if (text == "ndim") return nb::int_(shape.rank);
+  if (const Value member = nb::getattr(language().matrix, name, nb::none()); !member.is_none()) {
+    const Value declared = language().matrix.attr("__dict__").attr("get")(name);
+    if (PyObject_TypeCheck(declared.ptr(), &PyStaticMethod_Type)) return member;
+    return PyFunction_Check(member.ptr()) ? bind_method(member, object) : Value();
+  }
+  if (shape.rank != 1) return {};
+  const Value positions = language().swizzle(name, 4);
+  if (positions.is_none()) return {};
+  Pick pick{nb::len(positions) == 1 ? Pick::Kind::One : Pick::Kind::Several};
+  for (const nb::handle position : positions) {
+    pick.positions.push_back(nb::cast<int>(position));
+    if (pick.positions.back() < shape.rows) continue;
+    throw context.error(ErrorKind::Syntax, "a vector of {} has no component '{}'", shape.rows,
+                        text[pick.positions.size() - 1]);
+  }
+  return select(context, object, {&pick, 1}, written);
+}
+
+}  // namespace
+
+Array array_of(Context& context, const Value& value, Node written) {
+  return context.array(value, [&] { return context.location.definition->text_of(written); });
+}
+
+ir::Value* runtime_extent(Context& context, const Array& array, int axis) {
+  ir::Builder& builder = context.builder();
+  return builder.cast(builder.extent(array.root, axis), context.options.default_ip);
+}
+
+Value items_of_aggregate(Context& context, const Value& aggregate) {
+  const ir::Type type = as_symbol(aggregate)->type;
+  if (!type.is_aggregate()) {
+    throw context.error(ErrorKind::Type, "cannot iterate over {} at compile time", describe(type));
+  }
+  Values items;
+  for (int k = 0; k < type.shape().rows; ++k) {
+    const Pick pick{Pick::Kind::One, {k}};
+    items.push_back(select(context, aggregate, {&pick, 1}, {}));
+  }
+  return to_list(items);
+}
+
+Value subscript_of(Context& context, const Value& object, const Value& index, Node written) {
+  if (const Symbol* symbol = as_symbol(object); symbol != nullptr && symbol->type.is_numeric()) {
+    return select(context, object, to_picks(context, index, symbol->type), written);
+  }
+  if (is_static_matrix(object)) {
+    const ir::Type type(ir::DType::I32, shape_of_type(object));
+    const std::vector<Pick> picks = to_picks(context, index, type);
+    if (holds_symbol(index)) return select(context, object, picks, written);
+    return static_subscript(context, object, to_tuple(flatten_index(context, index)));
+  }
+  // A captured NumPy array is a table of constants.
+  if (!is_instance(object, language().numpy_array) && context.array_type(object) != nullptr) {
+    return element_of(context, object, index, written);
+  }
+  return static_subscript(context, object, index);
+}
+
+Value attribute_of(Context& context, const Value& object, nb::handle name, Node written) {
+  const Symbol* symbol = as_symbol(object);
+  Value found;
+  if (symbol != nullptr && symbol->type.is_aggregate()) {
+    found = aggregate_attribute(context, object, symbol->type.shape(), name, written);
+  } else if (!is_instance(object, language().numpy_array)) {
+    if (const ir::ArrayType* type = context.array_type(object)) {
+      found = array_attribute(context, object, *type, to_text(name), written);
+    }
+  }
+  if (found.is_valid()) return found;
+  if (symbol == nullptr) return nb::getattr(object, name);
+  throw context.error(ErrorKind::Type, "{} has no attribute {}", describe(object), to_repr(name));
+}
+
+}  // namespace lanewise::frontend::kernel

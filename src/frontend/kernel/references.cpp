@@ -1,0 +1,89 @@
+#include "frontend/kernel/references.h"
+
+namespace lanewise::frontend::kernel {
+namespace {
+
+/// The component indices that a pick selects on an axis of this extent.
+ir::Values indices_of(ir::Builder& builder, const Pick& pick, int extent) {
+  if (pick.kind == Pick::Kind::Runtime) return {pick.index};
+  ir::Values indices;
+  const bool is_whole = pick.kind == Pick::Kind::Whole;
+  for (int k = 0; k < (is_whole ? extent : std::ssize(pick.positions)); ++k) {
+    indices.push_back(builder.integer(ir::DType::I32, is_whole ? k : pick.positions[k]));
+  }
+  return indices;
+}
+
+/// The subscripts of each access that a reference takes: one for a whole element, and otherwise one
+/// for each component.
+std::vector<ir::Values> accesses_of(ir::Builder& builder, const Reference& reference) {
+  std::vector<ir::Values> accesses{reference.indices};
+  if (reference.is_whole()) return accesses;
+  const ir::Shape element = reference.root->type.shape();
+  for (int axis = 0; axis < element.rank; ++axis) {
+    const ir::Values indices = indices_of(builder, reference.picks[axis], element.extent(axis));
+    std::vector<ir::Values> longer;
+    for (const ir::Values& head : accesses) {
+      for (ir::Value* index : indices) longer.push_back(ir::concat(head, {&index, 1}));
+    }
+    accesses = std::move(longer);
+  }
+  return accesses;
+}
+
+/// Calls `access` with each set of subscripts and its part of `value`, and assembles the results.
+template <typename Access>
+ir::Value* for_each_access(Context& context, const Reference& reference, ir::Value* value,
+                           const Access& access) {
+  ir::Builder& builder = context.builder();
+  const Override site(builder.site, reference.site == kNoSite ? builder.site : reference.site);
+  const Override bounds(builder.bounds, reference.bounds);
+  const std::vector<ir::Values> accesses = accesses_of(builder, reference);
+  if (reference.is_whole()) return access(builder, accesses.front(), value);
+  ir::Values results;
+  for (int k = 0; const ir::Values& subscripts : accesses) {
+    results.push_back(access(builder, subscripts, value ? builder.extract(value, k++) : nullptr));
+  }
+  return results.front() ? builder.make(reference.type().shape(), std::move(results)) : nullptr;
+}
+
+}  // namespace
+
+Reference declare(Context& context, ir::Value* initial, std::string name) {
+  ir::Builder& builder = context.builder();
+  ir::Value* slot = builder.slot(initial->type, std::move(name));
+  builder.store(slot, {}, initial);
+  return {.root = slot, .bounds = context.options.bounds};
+}
+
+ir::Value* load(Context& context, const Reference& reference) {
+  return for_each_access(context, reference, nullptr,
+                         [&](ir::Builder& builder, const ir::Values& subscripts, ir::Value*) {
+                           return builder.load(reference.root, subscripts);
+                         });
+}
+
+void store(Context& context, const Reference& reference, ir::Value* value) {
+  for_each_access(context, reference, value,
+                  [&](ir::Builder& builder, const ir::Values& subscripts, ir::Value* part) {
+                    builder.store(reference.root, subscripts, part);
+                    return static_cast<ir::Value*>(nullptr);
+                  });
+}
+
+ir::Value* update(Context& context, ir::Opcode combiner, const Reference& reference,
+                  ir::Value* value) {
+  return for_each_access(context, reference, value,
+                         [&](ir::Builder& builder, const ir::Values& subscripts, ir::Value* part) {
+                           return builder.atomic(combiner, reference.root, subscripts, part);
+                         });
+}
+
+Value snapshot(Context& context, const Value& value) {
+  return map_symbols(value, [&](const Value& symbol) {
+    const auto* reference = context.get<Reference>(symbol);
+    return reference == nullptr ? symbol : context.symbol(load(context, *reference));
+  });
+}
+
+}  // namespace lanewise::frontend::kernel

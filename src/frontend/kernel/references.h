@@ -1,0 +1,21 @@
+// Reading and writing variables, array elements and their components.
+#pragma once
+
+#include "frontend/context.h"
+
+namespace lanewise::frontend::kernel {
+
+/// A new variable that holds `initial`.
+Reference declare(Context& context, ir::Value* initial, std::string name = {});
+
+ir::Value* load(Context& context, const Reference& reference);
+/// `value` has the reference's type.
+void store(Context& context, const Reference& reference, ir::Value* value);
+/// `value` has the reference's type. Gives the old value.
+ir::Value* update(Context& context, ir::Opcode combiner, const Reference& reference,
+                  ir::Value* value);
+
+/// `value`, with every reference in it read.
+Value snapshot(Context& context, const Value& value);
+
+}  // namespace lanewise::frontend::kernel
