@@ -55,6 +55,8 @@ def _dtype(letter: str, *choices: DType) -> _Kind:
 
 
 _FLAG = _Kind("True or False (1 or 0)", _one_of(False, True), int)
+_FLOAT_TYPE = _dtype("f", dtypes.f16, dtypes.f32, dtypes.f64)
+_INDEX_TYPE = _dtype("i", dtypes.i32, dtypes.i64)
 _COUNT = _integer(0)
 _AMOUNT = _Kind("a positive number", _positive_real, float)
 _PATH = _Kind("a path", os.fspath, str)
@@ -71,8 +73,8 @@ class Config:
     """What `lw.init` was given, with the defaults for the rest. Call it again to change any."""
 
     arch: Arch
-    default_fp: DType = _option(_dtype("f", dtypes.f16, dtypes.f32, dtypes.f64), dtypes.f32)
-    default_ip: DType = _option(_dtype("i", dtypes.i32, dtypes.i64), dtypes.i32)
+    default_fp: DType = _option(_FLOAT_TYPE, dtypes.f32)  # noqa: RUF009
+    default_ip: DType = _option(_INDEX_TYPE, dtypes.i32)  # noqa: RUF009
     debug: bool = _option(_FLAG, False)
     check_out_of_bound: bool | None = _option(_FLAG)
     fast_math: bool = _option(_FLAG, True)

@@ -83,8 +83,8 @@ def reset() -> None:
     global config
     with _lock:
         config = None
-        dtypes.set_defaults(Config.default_fp, Config.default_ip)
         _core.reset()
+        dtypes.set_defaults(Config.default_fp, Config.default_ip)
 
 
 def sync() -> None:

@@ -108,11 +108,12 @@ bool is_list_or_tuple(nb::handle object) {
   return read_float(object, dtype, conversion);
 }
 
-/// Reads a NumPy array of just the right type without making an object for each component.
+/// Reads a NumPy array without making an object for each component. Returns false if anything about
+/// it needs the general rules.
 bool copy_components(nb::handle array, DType dtype, ir::Shape shape, Word* words) {
   const runtime::ArrayView view = read_numpy_array(array.ptr());
   if (view.axis_count != shape.rank) return false;
-  if (view.dtype != dtype && !is_float(dtype)) return false;
+  if (is_float(view.dtype) && !is_float(dtype)) return false;
   if (view.extents[0] != shape.rows || (shape.rank == 2 && view.extents[1] != shape.cols)) {
     return false;
   }
@@ -120,7 +121,11 @@ bool copy_components(nb::handle array, DType dtype, ir::Shape shape, Word* words
     for (int col = 0; col < shape.cols; ++col) {
       const std::byte* address =
           view.data + (row * view.strides[0]) + (col == 0 ? 0 : col * view.strides[1]);
-      *words++ = ir::Scalar::load(view.dtype, address).cast(dtype).bits;
+      const ir::Scalar given = ir::Scalar::load(view.dtype, address);
+      const ir::Scalar converted = given.cast(dtype);
+      // An integer that wraps changes by far more than a float's rounding can hide.
+      if (is_integer(dtype) && converted.as_float() != given.as_float()) return false;
+      *words++ = converted.bits;
     }
   }
   return true;

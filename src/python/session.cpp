@@ -20,6 +20,7 @@ namespace {
 
 /// Never destroyed, since a daemon thread may be compiling when the process exits.
 std::shared_ptr<Session>& running = *new std::shared_ptr<Session>();
+std::weak_ptr<Session> latest;
 SessionMember* first_member = nullptr;
 
 /// Compilations share this, and `fork` waits for them: a child must not inherit the compiler's
@@ -51,6 +52,8 @@ void start(int default_fp, int default_ip, std::string_view bounds, bool debug, 
                                           .interpret = interpret};
   while (running) reset();  // A finaliser that a reset runs may start a session of its own.
   running = std::make_shared<Session>(language, code_generation, thread_count, random_seed);
+  if (const std::shared_ptr<Session> previous = latest.lock()) previous->successor = running;
+  latest = running;
 }
 
 }  // namespace

@@ -38,6 +38,9 @@ class Session {
   std::unordered_set<std::string> warned_lines;
   /// The memory of the arrays that a reset ended, which another thread's kernel may still be using.
   std::vector<std::shared_ptr<runtime::Buffer>> retired_buffers;
+  /// Set if this one is still in use when the next starts. A call that began here may go on to
+  /// read the next one's arrays, whose memory must then last as long.
+  std::shared_ptr<Session> successor;
 
  private:
   compiler::Compiler compiler_;

@@ -104,7 +104,7 @@ TEST(Footprint, SpansEveryScalar) {
 }
 
 TEST(Footprint, OverlapMatchesTheDefinitionForFewArraysAndMany) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 5000; ++trial) {
     std::vector<Footprint> footprints(1 + (trial % 40));
     for (Footprint& footprint : footprints) {

@@ -41,7 +41,7 @@ std::int64_t position_of_corner(const Box& box, const Box& block, int corner) {
 }
 
 TEST(Partition, BlocksTileTheBoxInOrder) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 2000; ++trial) {
     Box box;
     const auto rank = 1 + (random() % 4);

@@ -61,7 +61,7 @@ TEST(ThreadPool, OneThreadRunsInOrder) {
 
 TEST(ThreadPool, WakesParkedWorkers) {
   for (int round = 0; round < 3; ++round) {
-    meet(4);
+    meet(25);
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   EXPECT_TRUE(runs_each_piece_once(100, 4));

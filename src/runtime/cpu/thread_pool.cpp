@@ -13,6 +13,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -24,25 +25,25 @@
 namespace lanewise::runtime::cpu {
 namespace {
 
-/// Where threads wait for a condition on atomics: spinning at first, since the next launch is
+/// Where one thread waits for a condition on atomics: spinning at first, since the next launch is
 /// usually microseconds away, and then asleep.
-class WaitingRoom {
+class alignas(kAlignment) WaitingRoom {
  public:
   template <typename Condition>
   void wait(const Condition& is_ready) {
     if (spin(is_ready)) return;
     std::unique_lock lock(mutex_);
-    ++sleepers_;
+    is_asleep_ = true;
     wakeup_.wait(lock, is_ready);
-    --sleepers_;
+    is_asleep_ = false;
   }
 
   /// Call after changing what the condition reads.
   void notify() {
-    if (sleepers_ == 0) return;
-    mutex_.lock();  // A sleeper that has counted itself is now inside `wait`.
+    if (!is_asleep_) return;
+    mutex_.lock();  // Once we have had this, the sleeper is inside `wait`.
     mutex_.unlock();
-    wakeup_.notify_all();
+    wakeup_.notify_one();
   }
 
  private:
@@ -68,7 +69,7 @@ class WaitingRoom {
 #endif
   }
 
-  std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> is_asleep_ = false;
   std::mutex mutex_;
   std::condition_variable wakeup_;
 };
@@ -81,15 +82,13 @@ class ThreadPool {
     if (is_taken_.load(std::memory_order_relaxed) || is_taken_.exchange(true)) return false;
     grow(threads);
     job_ = &job;
-    threads_ = std::min(threads, worker_count_ + 1);
+    threads_ = std::min(threads, worker_count() + 1);
     for (int thread = 0; thread < threads_; ++thread) {
       const auto bound = [&](int k) { return begin + ((end - begin) * k / threads_); };
       shares_[thread].next.store(bound(thread), std::memory_order_relaxed);
       shares_[thread].end = bound(thread + 1);
     }
     state_ = (++job_number_ << kNumberShift) | (static_cast<State>(threads_) << kSeatsShift);
-    idle_workers_.notify();
-
     work(0);
     state_ &= ~(kFieldMask << kSeatsShift);
     caller_.wait([this] { return (state_ & kFieldMask) == 0; });
@@ -119,26 +118,30 @@ class ThreadPool {
     sigfillset(&blocked);
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, fault);
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    while (worker_count_ + 1 < threads && start_worker(worker_count_ + 1)) ++worker_count_;
+    start_workers(threads - 1);
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
-  /// Returns false if the system has no more threads to give.
-  bool start_worker(int thread) {
-    try {
-      std::thread([this, thread] { serve(thread); }).detach();
-      return true;
-    } catch (const std::exception&) {
-      return false;
+  [[nodiscard]] int worker_count() const { return static_cast<int>(worker_rooms_.size()); }
+
+  void start_workers(int count) {
+    while (worker_count() < count) {
+      WaitingRoom& room = worker_rooms_.emplace_back();
+      try {
+        std::thread([this, &room, thread = worker_count()] { serve(thread, room); }).detach();
+      } catch (const std::exception&) {  // The system has no more threads, so make do.
+        worker_rooms_.pop_back();
+        return;
+      }
     }
   }
 
-  [[noreturn]] void serve(int thread) {
+  [[noreturn]] void serve(int thread, WaitingRoom& room) {
     pthread_setname_np(pthread_self(), "lanewise");
     State served_number = 0;
     for (;;) {
       State state = 0;
-      idle_workers_.wait([&] {
+      room.wait([&] {
         state = state_;
         const auto seats = static_cast<int>((state >> kSeatsShift) & kFieldMask);
         return thread < seats && (state >> kNumberShift) != served_number;
@@ -150,7 +153,15 @@ class ThreadPool {
     }
   }
 
+  /// Threads wake each other in a tree, so none makes more than a few system calls.
+  void wake_children(int thread) {
+    constexpr int kFanOut = 4;
+    const int end = std::min((thread + 1) * kFanOut, threads_ - 1);
+    for (int worker = thread * kFanOut; worker < end; ++worker) worker_rooms_[worker].notify();
+  }
+
   void work(int thread) {
+    wake_children(thread);
     for (int k = 0; k < threads_; ++k) {
       Share& share = shares_[(thread + k) % threads_];
       while (share.next.load(std::memory_order_relaxed) < share.end) {
@@ -165,11 +176,10 @@ class ThreadPool {
   const Job* job_ = nullptr;
   int threads_ = 0;
   std::vector<Share> shares_;
+  std::deque<WaitingRoom> worker_rooms_;  ///< The first is that of thread 1.
 
   alignas(kAlignment) std::atomic<bool> is_taken_ = false;
   State job_number_ = 0;
-  int worker_count_ = 0;
-  WaitingRoom idle_workers_;
   WaitingRoom caller_;
 };
 
