@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "ir/type.h"
 
 namespace lanewise::compiler {
 
@@ -12,8 +12,7 @@ struct Options {
   bool interpret = false;         ///< Runs the reference interpreter in place of machine code.
 };
 
-/// An array is huge if its scalars lie this many apart or more.
-inline constexpr std::int64_t kHugeSpan = std::int64_t{1} << 30;
+using ir::kHugeSpan;
 
 /// What a launch finds out about its arrays. Each combination is compiled when it first occurs.
 struct Variant {

@@ -74,6 +74,8 @@ std::optional<Opcode> parse_opcode(std::string_view text);
 inline bool is_elementwise(Opcode code) { return rule_of(code) <= Rule::Bitcast; }
 /// Whether it is elementwise, with a result type that follows from its operands.
 inline bool has_inferred_type(Opcode code) { return rule_of(code) < Rule::Cast; }
+/// Whether it is one of the functions, from `exp` to `pow`, that no instruction computes.
+inline bool is_elementary(Opcode code) { return code >= Opcode::Exp && code <= Opcode::Pow; }
 bool is_commutative(Opcode code);
 /// Whether an atomic or a reduction can apply it: add, sub, mul, min, max, and, or, xor.
 bool is_combiner(Opcode code);

@@ -31,6 +31,10 @@ struct Shape {
 /// An extent or stride that is known only at launch.
 inline constexpr std::int64_t kDynamic = std::numeric_limits<std::int64_t>::min();
 
+/// An array is huge if an extent, or the distance between two of its scalars, reaches this.
+/// Offsets into the others fit in 32 bits with room to spare.
+inline constexpr std::int64_t kHugeSpan = std::int64_t{1} << 30;
+
 /// Strides count scalars, not bytes, and may be negative or zero.
 struct Axis {
   std::int64_t extent = kDynamic;

@@ -1,0 +1,61 @@
+#include "codegen/emit_atomic.h"
+
+#include <optional>
+
+#include "codegen/emit_arithmetic.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using ir::Opcode;
+using llvm::AtomicRMWInst;
+using llvm::Value;
+
+/// The language promises no ordering, but programs build locks from atomics all the same, and on
+/// x86 this costs nothing.
+constexpr auto kOrdering = llvm::AtomicOrdering::AcquireRelease;
+
+std::optional<AtomicRMWInst::BinOp> native_update(Opcode combiner, ir::DType dtype) {
+  if (is_float(dtype) || dtype == ir::DType::U1) return std::nullopt;
+  // clang-format off
+  switch (combiner) {
+    case Opcode::Add: return AtomicRMWInst::Add;
+    case Opcode::Sub: return AtomicRMWInst::Sub;
+    case Opcode::And: return AtomicRMWInst::And;
+    case Opcode::Or: return AtomicRMWInst::Or;
+    case Opcode::Xor: return AtomicRMWInst::Xor;
+    case Opcode::Min: return is_signed_integer(dtype) ? AtomicRMWInst::Min : AtomicRMWInst::UMin;
+    case Opcode::Max: return is_signed_integer(dtype) ? AtomicRMWInst::Max : AtomicRMWInst::UMax;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dtype, Value* value) {
+  const llvm::Align alignment(byte_size(dtype));
+  if (const auto operation = native_update(combiner, dtype)) {
+    return b.CreateAtomicRMW(*operation, address, value, alignment, kOrdering);
+  }
+  llvm::Type* bits = b.getIntNTy(8 * byte_size(dtype));
+  llvm::LoadInst* first = b.CreateAlignedLoad(bits, address, alignment);
+  first->setAtomic(llvm::AtomicOrdering::Monotonic);
+  llvm::BasicBlock* retry = b.new_block();
+  llvm::BasicBlock* done = b.new_block();
+  b.CreateBr(retry);
+
+  b.SetInsertPoint(retry);
+  llvm::PHINode* expected = b.CreatePHI(bits, 2);
+  expected->addIncoming(first, first->getParent());
+  Value* old = b.CreateBitCast(expected, value->getType());
+  Value* combined = emit_arithmetic(b, combiner, dtype, {b.from_memory(old, dtype), b.from_memory(value, dtype)});
+  Value* outcome = b.CreateAtomicCmpXchg(address, expected, b.CreateBitCast(b.to_memory(combined, dtype), bits),
+                                         alignment, kOrdering, llvm::AtomicOrdering::Acquire);
+  expected->addIncoming(b.CreateExtractValue(outcome, 0), b.GetInsertBlock());
+  b.branch(b.CreateExtractValue(outcome, 1), LaneBuilder::Odds::Likely, done, retry);
+  b.SetInsertPoint(done);
+  return old;
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,257 @@
+// Lanes reach memory in one of three ways, fastest first: as one block, perhaps shuffled; one lane
+// after another, in straight-line code; or in a loop over the active lanes. No gather or scatter
+// instruction is used, since on most processors they are slower than the second way.
+#include "codegen/emit_memory.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "codegen/emit_atomic.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using ir::DType;
+using ir::Opcode;
+using llvm::Value;
+using Odds = LaneBuilder::Odds;
+
+/// A block read may cover this many times the scalars that it needs.
+constexpr int kMaxSparseness = 4;
+
+class Accessor {
+ public:
+  Accessor(LaneBuilder& builder, const Place& place)
+      : b_(builder), at_(place), lanes_(place.lanes()), scalar_(builder.memory_type(place.dtype)) {
+    split_displacement();
+  }
+
+  Parts read() {
+    const auto zeros = [&] { return Parts(at_.size, llvm::Constant::getNullValue(row_type())); };
+    if (is_linear() && at_.step == 0) {
+      return b_.choose(b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(read_one_element()); }, zeros);
+    }
+    if (can_mask_block() && !is_full()) return unpack(b_.CreateMaskedLoad(block_type(), block(), alignment(), block_mask(), llvm::Constant::getNullValue(block_type())));
+    if (is_linear() && std::abs(at_.step) <= kMaxSparseness * at_.size) {
+      return b_.choose(b_.all(at_.mask), Odds::Likely,
+                       [&] { return unpack(b_.CreateAlignedLoad(block_type(), block(), alignment())); },
+                       [&] { return read_active_lanes(); });
+    }
+    return b_.choose(b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(gather()); }, zeros);
+  }
+
+  void write(const Parts& values) {
+    if (lanes_ == 1) return b_.when(at_.mask, Odds::Likely, [&] { write_element(address(at_.offset), values); });
+    const auto write_masked = [&] {
+      if (can_mask_block()) {
+        b_.CreateMaskedStore(pack(values), block(), alignment(), block_mask());
+      } else {
+        write_active_lanes(values);
+      }
+      return Parts{};
+    };
+    const auto write_all = [&] {
+      if (is_gapless()) {
+        b_.CreateAlignedStore(pack(values), block(), alignment());
+      } else {
+        scatter(values);
+      }
+      return Parts{};
+    };
+    const bool masks_well = can_mask_block() && b_.machine.target.has_masks;
+    if (!is_full() && (masks_well || !is_gapless())) return void(write_masked());
+    b_.choose(b_.all(at_.mask), Odds::Likely, write_all, write_masked);
+  }
+
+  Value* update(Opcode combiner, Value* value) {
+    const auto zero = [&] { return Parts{llvm::Constant::getNullValue(row_type())}; };
+    if (lanes_ == 1) {
+      return b_.choose(at_.mask, Odds::Likely, [&] { return Parts{update_scalar(address(at_.offset), combiner, value)}; }, zero)[0];
+    }
+    Value* values = b_.spill(value);
+    Value* olds = b_.spill(zero()[0]);
+    for_active_lanes([&](Value* lane, Value* element) {
+      b_.store_at(update_scalar(element, combiner, b_.load_at(scalar_, values, lane)), olds, lane);
+    });
+    return b_.load_at(row_type(), olds, b_.getInt64(0));
+  }
+
+ private:
+  // ---- Addresses
+
+  /// A small constant moves from a 32-bit offset to the base, where it costs nothing. The sum is
+  /// an offset into an array that is not huge, so neither part can have wrapped.
+  void split_displacement() {
+    namespace match = llvm::PatternMatch;
+    Value* rest = nullptr;
+    const llvm::APInt* constant = nullptr;
+    if (match::match(at_.offset, match::m_Add(match::m_Value(rest), match::m_APInt(constant))) &&
+        constant->isSignedIntN(28)) {
+      at_.offset = rest;
+      displacement_ = constant->getSExtValue();
+    }
+  }
+
+  Value* address(Value* offset, std::int64_t further = 0) {
+    Value* start = b_.CreateGEP(scalar_, at_.base, b_.CreateSExt(offset, b_.getInt64Ty()));
+    return b_.CreateGEP(scalar_, start, b_.getInt64(displacement_ + further));
+  }
+
+  Value* lane_address(Value* offsets, int lane) {
+    return is_linear() ? address(offsets, std::int64_t{lane} * at_.step) : address(b_.CreateExtractElement(offsets, lane));
+  }
+
+  [[nodiscard]] bool is_linear() const { return LaneBuilder::lanes_of(at_.offset) == 1; }
+  [[nodiscard]] bool is_gapless() const { return is_linear() && std::abs(at_.step) == at_.size; }
+  [[nodiscard]] bool is_full() const { return llvm::PatternMatch::match(at_.mask, llvm::PatternMatch::m_AllOnes()); }
+  [[nodiscard]] llvm::Align alignment() const { return llvm::Align(byte_size(at_.dtype)); }
+  [[nodiscard]] llvm::Type* row_type() const { return LaneBuilder::with_lanes(scalar_, lanes_); }
+
+  // ---- As one block, from the lowest scalar of any lane to the highest
+
+  [[nodiscard]] int block_size() const { return ((lanes_ - 1) * std::abs(at_.step)) + at_.size; }
+  [[nodiscard]] int first_lane_position() const { return (lanes_ - 1) * std::max(-at_.step, 0); }
+  [[nodiscard]] llvm::Type* block_type() const { return LaneBuilder::with_lanes(scalar_, block_size()); }
+  Value* block() { return address(at_.offset, -first_lane_position()); }
+
+  [[nodiscard]] bool can_mask_block() const {
+    const Machine& machine = b_.machine;
+    return is_gapless() && (machine.target.has_masks || (machine.has_masked_moves && byte_size(at_.dtype) >= 4));
+  }
+
+  /// Arranges `rows`, each with a value for every lane, as a gapless block.
+  Value* arrange(Value* rows, int row_step) {
+    llvm::SmallVector<int> picks(block_size());
+    for (int lane = 0; lane < lanes_; ++lane) {
+      for (int k = 0; k < at_.size; ++k) picks[first_lane_position() + (lane * at_.step) + k] = (k * row_step) + lane;
+    }
+    return at_.step == 1 ? rows : b_.CreateShuffleVector(rows, picks);
+  }
+
+  Value* block_mask() { return b_.to_bits(arrange(at_.mask, 0)); }
+  Value* pack(const Parts& values) { return arrange(at_.size == 1 ? values[0] : llvm::concatenateVectors(b_, values), lanes_); }
+
+  Parts unpack(Value* block) {
+    if (at_.step == 1 && at_.size == 1) return {block};
+    Parts rows;
+    for (int k = 0; k < at_.size; ++k) rows.push_back(b_.slice(block, first_lane_position() + k, lanes_, at_.step));
+    return rows;
+  }
+
+  // ---- One lane after another
+
+  Parts read_one_element() {
+    Parts rows;
+    for (int k = 0; k < at_.size; ++k) {
+      Value* value = b_.load_at(scalar_, address(at_.offset), b_.getInt64(k));
+      rows.push_back(lanes_ == 1 ? value : b_.CreateVectorSplat(lanes_, value));
+    }
+    return rows;
+  }
+
+  Parts zero_inactive(Parts rows) {
+    if (lanes_ == 1 || is_full()) return rows;
+    for (Value*& row : rows) row = b_.CreateSelect(b_.to_bits(at_.mask), row, llvm::Constant::getNullValue(row_type()));
+    return rows;
+  }
+
+  /// Some lane must be active. The others read what the first active one does.
+  Parts gather() {
+    Value* offsets = at_.offset;
+    if (!is_full()) {
+      if (is_linear()) offsets = at_.offset = spread_offsets();
+      Value* first = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(at_.mask), b_.getTrue());
+      const auto stand_in = [&] {
+        Value* safe = b_.CreateVectorSplat(lanes_, b_.CreateExtractElement(offsets, first));
+        return Parts{b_.CreateSelect(b_.to_bits(at_.mask), offsets, safe)};
+      };
+      offsets = b_.choose(b_.all(at_.mask), Odds::Even, [&] { return Parts{offsets}; }, stand_in)[0];
+    }
+    Parts rows(at_.size, llvm::PoisonValue::get(row_type()));
+    for (int lane = 0; lane < lanes_; ++lane) {
+      Value* element = lane_address(offsets, lane);
+      for (int k = 0; k < at_.size; ++k) {
+        rows[k] = b_.CreateInsertElement(rows[k], b_.load_at(scalar_, element, b_.getInt64(k)), lane);
+      }
+    }
+    return rows;
+  }
+
+  Value* spread_offsets() {
+    llvm::Type* type = LaneBuilder::with_lanes(at_.offset->getType(), lanes_);
+    Value* distances = b_.CreateMul(b_.CreateStepVector(type), llvm::ConstantInt::getSigned(type, at_.step));
+    return b_.CreateAdd(b_.CreateVectorSplat(lanes_, at_.offset), distances);
+  }
+
+  void write_element(Value* element, const Parts& values) {
+    for (int k = 0; k < at_.size; ++k) b_.store_at(values[k], element, b_.getInt64(k));
+  }
+
+  void scatter(const Parts& rows) {
+    for (int lane = 0; lane < lanes_; ++lane) {
+      Parts values;
+      for (Value* row : rows) values.push_back(b_.CreateExtractElement(row, lane));
+      write_element(lane_address(at_.offset, lane), values);
+    }
+  }
+
+  // ---- In a loop over the active lanes
+
+  void for_active_lanes(const std::function<void(Value* lane, Value* element)>& body) {
+    Value* offsets = b_.spill(is_linear() ? spread_offsets() : at_.offset);
+    b_.for_each_lane(b_.lane_set(at_.mask), [&](Value* lane) {
+      body(lane, address(b_.load_at(at_.offset->getType()->getScalarType(), offsets, lane)));
+    });
+  }
+
+  Parts read_active_lanes() {
+    Parts rows;
+    for (int k = 0; k < at_.size; ++k) rows.push_back(b_.spill(llvm::Constant::getNullValue(row_type())));
+    for_active_lanes([&](Value* lane, Value* element) {
+      for (int k = 0; k < at_.size; ++k) b_.store_at(b_.load_at(scalar_, element, b_.getInt64(k)), rows[k], lane);
+    });
+    for (Value*& row : rows) row = b_.load_at(row_type(), row, b_.getInt64(0));
+    return rows;
+  }
+
+  void write_active_lanes(Parts rows) {
+    for (Value*& row : rows) row = b_.spill(row);
+    for_active_lanes([&](Value* lane, Value* element) {
+      Parts values;
+      for (Value* row : rows) values.push_back(b_.load_at(scalar_, row, lane));
+      write_element(element, values);
+    });
+  }
+
+  Value* update_scalar(Value* element, Opcode combiner, Value* value) {
+    return emit_atomic(b_, element, combiner, at_.dtype, value);
+  }
+
+  LaneBuilder& b_;
+  Place at_;
+  int lanes_;
+  llvm::Type* scalar_;
+  std::int64_t displacement_ = 0;
+};
+
+}  // namespace
+
+Parts emit_read(LaneBuilder& b, const Place& place) {
+  Parts values = Accessor(b, place).read();
+  for (Value*& value : values) value = b.from_memory(value, place.dtype);
+  return values;
+}
+
+void emit_write(LaneBuilder& b, const Place& place, Parts values) {
+  for (Value*& value : values) value = b.to_memory(value, place.dtype);
+  Accessor(b, place).write(values);
+}
+
+Value* emit_update(LaneBuilder& b, const Place& place, Opcode combiner, Value* value) {
+  return b.from_memory(Accessor(b, place).update(combiner, b.to_memory(value, place.dtype)), place.dtype);
+}
+
+}  // namespace lanewise::codegen

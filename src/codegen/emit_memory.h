@@ -1,0 +1,24 @@
+#pragma once
+
+#include "codegen/lane_builder.h"
+#include "ir/opcode.h"
+
+namespace lanewise::codegen {
+
+/// The operands of a `read`, `write` or `update`.
+struct Place {
+  ir::DType dtype;
+  int size;  ///< Consecutive scalars for each lane.
+  llvm::Value* base;
+  llvm::Value* offset;  ///< In scalars. Either it has lanes, or lanes are `step` apart.
+  int step;
+  llvm::Value* mask;
+
+  [[nodiscard]] int lanes() const { return LaneBuilder::lanes_of(mask); }
+};
+
+Parts emit_read(LaneBuilder& b, const Place& place);
+void emit_write(LaneBuilder& b, const Place& place, Parts values);
+llvm::Value* emit_update(LaneBuilder& b, const Place& place, ir::Opcode combiner, llvm::Value* value);
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,204 @@
+#include "codegen/emitter.h"
+
+#include "codegen/emit_arithmetic.h"
+#include "codegen/emit_cast.h"
+#include "codegen/emit_memory.h"
+#include "runtime/launch_abi.h"
+#include "support/assert.h"
+
+namespace lanewise::codegen {
+
+using ir::DType;
+using ir::Opcode;
+using ir::Rule;
+using llvm::Value;
+
+Emitter::Emitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
+                 std::size_t number, const Machine& machine)
+    : module_(module),
+      functions_(functions),
+      source_(*module.functions[number]),
+      function_(*functions[number]),
+      context_(function_.getArg(2)),
+      b_(function_, machine),
+      values_(source_.value_count()) {}
+
+void Emitter::emit_function() {
+  for (const ir::Value* value : source_.constants()) {
+    parts(value) = {b_.constant({value->dtype(), static_cast<Word>(value->def->attributes.immediate)})};
+  }
+  const ir::ValueSpan parameters = source_.parameters();
+  const std::size_t box = source_.task ? 2 * source_.task->rank : 0;
+  if (box != 0) load_words(parameters.first(box), function_.getArg(3));
+  load_words(parameters.subspan(box), function_.getArg(0));
+  emit(source_.body());
+  store_words(source_.body().yields, function_.getArg(1));
+  b_.CreateRetVoid();
+}
+
+Parts& Emitter::parts(const ir::Value* value) { return values_[value->id]; }
+
+Parts Emitter::get(ir::ValueSpan values) {
+  Parts all;
+  for (const ir::Value* value : values) all.append(parts(value));
+  return all;
+}
+
+void Emitter::set(ir::ValueSpan values, llvm::ArrayRef<Value*> scalars) {
+  for (std::size_t k = 0; k < values.size(); ++k) parts(values[k]) = {scalars[k]};
+}
+
+void Emitter::load_words(ir::ValueSpan values, Value* words) {
+  std::int64_t position = 0;
+  for (const ir::Value* value : values) {
+    const bool is_array = value->type.is_array();
+    for (int k = 0; k < word_count(value->type); ++k) {
+      llvm::Type* type = is_array && k == 0 ? static_cast<llvm::Type*>(b_.getPtrTy()) : b_.getInt64Ty();
+      Value* word = b_.load_at(type, words, b_.getInt64(position++));
+      parts(value).push_back(is_array ? word : b_.from_word(word, value->dtype()));
+    }
+  }
+}
+
+void Emitter::store_words(ir::ValueSpan values, Value* words) {
+  std::int64_t position = 0;
+  for (const ir::Value* value : values) {
+    for (Value* part : parts(value)) {
+      b_.store_at(value->type.is_array() ? part : b_.to_word(part, value->dtype()), words, b_.getInt64(position++));
+    }
+  }
+}
+
+Parts Emitter::emit(const ir::Region& region) {
+  for (const ir::Op* op : region.ops) emit(*op);
+  return get(region.yields);
+}
+
+void Emitter::emit(const ir::Op& op) {
+  const auto immediate = static_cast<std::size_t>(op.attributes.immediate);
+  switch (rule_of(op.code)) {
+    case Rule::Unary:
+    case Rule::Binary:
+    case Rule::IntegerUnary:
+    case Rule::IntegerBinary:
+    case Rule::FloatUnary:
+    case Rule::FloatBinary:
+    case Rule::FloatTernary:
+    case Rule::Compare:
+    case Rule::Select:
+    case Rule::Cast:
+    case Rule::Bitcast:
+      return set(op, emit_elementwise(op));
+    case Rule::Make:
+      parts(op.result()) = get(op.operands);
+      return;
+    case Rule::Fill:
+      return parts(op.result()).assign(op.result()->type.shape().size(), get(op.operands[0]));
+    case Rule::Extract:
+      return set(op, parts(op.operands[0])[immediate]);
+    case Rule::Allocate:
+      return set(op, emit_slot(op));
+    case Rule::ArrayProperty: {
+      const std::size_t skipped = op.code == Opcode::Stride ? op.operands[0]->type.array().rank() : 0;
+      return set(op, parts(op.operands[0])[1 + skipped + immediate]);
+    }
+    case Rule::Reduce:
+      return emit_reduce(op);
+    case Rule::Read:
+    case Rule::Write:
+    case Rule::Update:
+      return emit_access(op);
+    case Rule::Guard:
+      return emit_guard(op);
+    case Rule::If:
+      return emit_if(op);
+    case Rule::For:
+    case Rule::While:
+      return emit_loop(op);
+    case Rule::Call:
+      return emit_launch(op);
+    case Rule::Message:
+      return emit_message(op);
+    case Rule::LaunchKey:
+      return set(op, b_.CreateLoad(b_.getInt64Ty(), context_member(offsetof(abi::Context, random_key))));
+    case Rule::Splat:
+      for (Value* part : parts(op.operands[0])) {
+        const int lanes = op.result()->type.lanes();
+        llvm::Type* lane = b_.type_of(op.result()->dtype(), lanes)->getScalarType();
+        parts(op.result()).push_back(b_.CreateVectorSplat(lanes, b_.CreateSExt(part, lane)));
+      }
+      return;
+    case Rule::Iota:
+      return set(op, b_.CreateStepVector(b_.type_of(op.result()->dtype(), op.result()->type.lanes())));
+    case Rule::FoldLanes:
+      return set(op, emit_fold(op));
+    case Rule::Constant:
+    case Rule::Power:
+    case Rule::Load:
+    case Rule::Store:
+    case Rule::Atomic:
+    case Rule::Parallel:
+    case Rule::Scope:
+    case Rule::Exit:
+    case Rule::Random:
+      LW_UNREACHABLE("an op was not lowered: " + std::string(spelling(op.code)));
+  }
+}
+
+Value* Emitter::emit_elementwise(const ir::Op& op) {
+  const ir::Type& type = op.result()->type;
+  const DType from = op.operands[0]->dtype();
+  const Parts in = get(op.operands);
+  if (op.code == Opcode::Select) return b_.CreateSelect(b_.to_bits(in[0]), in[1], in[2]);
+  if (op.code == Opcode::Cast) return emit_cast(b_, in[0], from, type.dtype());
+  if (op.code == Opcode::Bitcast) return b_.CreateBitCast(in[0], b_.type_of(type.dtype(), type.lanes()));
+  return emit_arithmetic(b_, op.code, from, in);
+}
+
+Value* Emitter::emit_fold(const ir::Op& op) {
+  const Opcode combiner = op.attributes.combiner;
+  const DType dtype = op.result()->dtype();
+  Value* lanes = get(op.operands[0]);
+  if (dtype == DType::U1 && combiner == Opcode::Or) return b_.any(lanes);
+  for (int half = LaneBuilder::lanes_of(lanes) / 2; half > 1; half /= 2) {
+    lanes = emit_arithmetic(b_, combiner, dtype, {b_.slice(lanes, 0, half), b_.slice(lanes, half, half)});
+  }
+  if (dtype == DType::U1) lanes = b_.to_bits(lanes);
+  return emit_arithmetic(b_, combiner, dtype, {b_.CreateExtractElement(lanes, b_.getInt32(0)), b_.CreateExtractElement(lanes, 1)});
+}
+
+Value* Emitter::emit_slot(const ir::Op& op) {
+  const ir::ArrayType& type = op.result()->type.array();
+  const std::int64_t count = scalar_count(type);
+  Value* memory = nullptr;
+  if (op.code == Opcode::Slot) {
+    memory = b_.scratch(b_.memory_type(type.dtype), count);
+  } else {
+    Value* frame = b_.CreateLoad(b_.getPtrTy(), context_member(offsetof(abi::Context, frame)));
+    memory = b_.CreatePtrAdd(frame, b_.getInt64(op.attributes.immediate));
+  }
+  b_.CreateMemSet(memory, b_.getInt8(0), count * byte_size(type.dtype), llvm::Align(16));
+  return memory;
+}
+
+void Emitter::emit_access(const ir::Op& op) {
+  const ir::Value* moved = op.code == Opcode::Read ? op.result() : op.operands[3];
+  const Place place{.dtype = moved->dtype(),
+                    .size = moved->type.shape().size(),
+                    .base = get(op.operands[0]),
+                    .offset = get(op.operands[1]),
+                    .step = static_cast<int>(op.attributes.immediate),
+                    .mask = get(op.operands[2])};
+  if (op.code == Opcode::Read) parts(moved) = emit_read(b_, place);
+  if (op.code == Opcode::Write) emit_write(b_, place, parts(moved));
+  if (op.code == Opcode::Update) set(op, emit_update(b_, place, op.attributes.combiner, get(moved)));
+}
+
+void Emitter::emit_reduce(const ir::Op& op) {
+  const DType dtype = op.operands[0]->dtype();
+  const Place place{dtype, 1, get(op.operands[0]), b_.getInt32(0), 0, b_.getTrue()};
+  Value* value = emit_cast(b_, get(op.operands[1]), op.operands[1]->dtype(), dtype);
+  emit_write(b_, place, {emit_arithmetic(b_, op.attributes.combiner, dtype, {emit_read(b_, place)[0], value})});
+}
+
+}  // namespace lanewise::codegen

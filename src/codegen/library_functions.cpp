@@ -1,0 +1,50 @@
+#include "codegen/library_functions.h"
+
+#include <cmath>
+#include <cstring>
+
+namespace lanewise::codegen {
+namespace {
+
+template <typename Signature>
+LibraryFunction named(const char* name, Signature* function) {
+  return {name, reinterpret_cast<const void*>(function)};
+}
+
+template <typename To, typename From>
+To convert(From value) {
+  return static_cast<To>(value);
+}
+
+}  // namespace
+
+#define LW_UNARY(name) named<double(double)>(#name, ::name), named(#name "f", ::name##f)
+#define LW_BINARY(name) named<double(double, double)>(#name, ::name), named(#name "f", ::name##f)
+
+std::vector<LibraryFunction> library_functions() {
+  return {LW_UNARY(exp),
+          LW_UNARY(log),
+          LW_UNARY(sin),
+          LW_UNARY(cos),
+          LW_UNARY(tan),
+          LW_UNARY(asin),
+          LW_UNARY(acos),
+          LW_UNARY(tanh),
+          LW_UNARY(floor),
+          LW_UNARY(ceil),
+          LW_UNARY(round),
+          LW_UNARY(trunc),
+          LW_BINARY(atan2),
+          LW_BINARY(pow),
+          LW_BINARY(fmod),
+          named<double(double, double, double)>("fma", ::fma),
+          named("fmaf", ::fmaf),
+          named("memset", std::memset),
+          named("memcpy", std::memcpy),
+          named("memmove", std::memmove),
+          named("__extendhfsf2", convert<float, _Float16>),
+          named("__truncsfhf2", convert<_Float16, float>),
+          named("__truncdfhf2", convert<_Float16, double>)};
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,67 @@
+#include "codegen/loader.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "codegen/library_functions.h"
+#include "codegen/object_code.h"
+#include "support/assert.h"
+
+namespace lanewise::codegen {
+namespace {
+
+namespace orc = llvm::orc;
+
+void require(llvm::Error error) {
+  if (error) LW_UNREACHABLE("cannot load a kernel: " + llvm::toString(std::move(error)));
+}
+
+template <typename T>
+T require(llvm::Expected<T> value) {
+  require(value.takeError());
+  return std::move(*value);
+}
+
+/// It starts no thread, so it survives `fork`.
+struct Linker {
+  Linker() {
+    orc::SymbolMap symbols;
+    for (const auto& [name, address] : library_functions()) {
+      symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+    }
+    require(library.define(orc::absoluteSymbols(std::move(symbols))));
+  }
+
+  /// Never destroyed: a daemon thread may still be in a kernel while the process exits.
+  static Linker& instance() {
+    static auto* const kLinker = new Linker;
+    return *kLinker;
+  }
+
+  orc::ExecutionSession session{require(orc::SelfExecutorProcessControl::Create(
+      nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
+  orc::ObjectLinkingLayer layer{session};
+  orc::JITDylib& library = session.createBareJITDylib("library");
+  std::atomic<std::uint64_t> kernels = 0;
+};
+
+}  // namespace
+
+LoadedCode::LoadedCode(std::string_view object_code) {
+  Linker& linker = Linker::instance();
+  library_ = &linker.session.createBareJITDylib(std::to_string(linker.kernels++));
+  library_->addToLinkOrder(linker.library);
+  require(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object_code)));
+  entry_ = require(linker.session.lookup({library_}, kEntrySymbol)).toPtr<abi::HostEntry>();
+}
+
+LoadedCode::~LoadedCode() { llvm::consumeError(Linker::instance().session.removeJITDylib(*library_)); }
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,92 @@
+#include "compiler/compiled.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "codegen/loader.h"
+#include "codegen/object_code.h"
+#include "compiler/pipeline.h"
+#include "passes/analysis/loops.h"
+
+namespace lanewise::compiler {
+namespace {
+
+/// The ops that a brief host program may run: some microseconds' worth.
+constexpr double kBriefOps = 20'000;
+
+/// Infinite if a loop's length is unknown.
+double count_executed_ops(const ir::Region& region) {
+  double total = 0;
+  for (const ir::Op* op : region.ops) {
+    double inside = 1;
+    for (const ir::Region* nested : op->regions) inside += count_executed_ops(*nested);
+    if (passes::is_loop(op->code)) {
+      const auto trips = op->code == ir::Opcode::For ? passes::constant_trips(*op) : std::nullopt;
+      if (!trips) return std::numeric_limits<double>::infinity();
+      inside *= static_cast<double>(std::max<std::int64_t>(*trips, 1));
+    }
+    // A launch may run inline, and a loop of them adds up.
+    total += op->code == ir::Opcode::Launch ? kBriefOps / 32 : inside;
+  }
+  return total;
+}
+
+std::size_t frame_size(const ir::Function& host) {
+  std::int64_t size = 0;
+  walk(host.body(), [&](const ir::Op& op) {
+    if (op.code != ir::Opcode::FrameSlot) return;
+    const ir::ArrayType& type = op.result()->type.array();
+    size = std::max(size, op.attributes.immediate + (scalar_count(type) * byte_size(type.dtype)));
+  });
+  return size;
+}
+
+class Compiled : public Executable {
+ public:
+  Compiled(std::string_view object_code, std::string machine, std::vector<passes::Remark> remarks)
+      : code_(object_code), machine_(std::move(machine)), remarks_(std::move(remarks)) {}
+
+  void run(const Word* arguments, Word* results, abi::Context& context) const override {
+    code_.entry()(arguments, results, &context);
+  }
+
+  [[nodiscard]] std::string report(const SiteTable& sites) const override {
+    std::string text = fmt::format("compiled for {}\n", machine_);
+    for (const auto& [site, remark] : remarks_) {
+      text += fmt::format("{}: parallel loop: {}\n", sites[site].span.position(), remark);
+    }
+    return remarks_.empty() ? text + "no parallel loop: it runs serially\n" : text;
+  }
+
+ private:
+  codegen::LoadedCode code_;
+  std::string machine_;
+  std::vector<passes::Remark> remarks_;
+};
+
+}  // namespace
+
+std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options, Variant variant, const Dump& dump) {
+  const codegen::Machine machine = codegen::host_machine(options.simd_width);
+  passes::Context context{.target = machine.target,
+                          .in_order = options.in_order,
+                          .always_vectorize = options.always_vectorize,
+                          .overlapping = variant.overlapping,
+                          .huge = variant.huge};
+  run_passes(pipeline(), module, context, dump);
+
+  codegen::Listings listings;
+  if (dump.wants("llvm")) listings.llvm = [](std::string_view text) { Dump::show("llvm", text); };
+  if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
+  const auto executable = std::make_shared<Compiled>(codegen::make_object_code(module, machine, listings),
+                                                     machine.name, std::move(context.remarks));
+  executable->frame_bytes = frame_size(module.entry());
+  executable->is_brief = count_executed_ops(module.entry().body()) <= kBriefOps;
+  return executable;
+}
+
+}  // namespace lanewise::compiler

@@ -1,0 +1,121 @@
+#include "compiler/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <type_traits>
+
+#include "ir/printer.h"
+#include "ir/verifier.h"
+#include "passes/demote_atomics.h"
+#include "passes/find_reductions.h"
+#include "passes/flatten_branches.h"
+#include "passes/hoist_invariants.h"
+#include "passes/inline_calls.h"
+#include "passes/lower_arithmetic.h"
+#include "passes/lower_exits.h"
+#include "passes/lower_indices.h"
+#include "passes/lower_random.h"
+#include "passes/math/expand_math.h"
+#include "passes/outline_tasks.h"
+#include "passes/promote_slots.h"
+#include "passes/recognize_updates.h"
+#include "passes/relax_floats.h"
+#include "passes/remove_dead_code.h"
+#include "passes/scalarize.h"
+#include "passes/simplify/simplify.h"
+#include "passes/unroll_loops.h"
+#include "passes/vectorize/choose_lanes.h"
+#include "passes/vectorize/split_interior.h"
+#include "passes/vectorize/vectorize.h"
+
+namespace lanewise::compiler {
+namespace {
+
+/// A pass takes a module or each of its functions, and the context only if it needs one.
+template <auto pass>
+void adapt(ir::Module& module, passes::Context& context) {
+  const auto apply = [&](auto& subject) {
+    if constexpr (std::is_invocable_v<decltype(pass), decltype(subject)>) {
+      pass(subject);
+    } else {
+      pass(subject, context);
+    }
+  };
+  if constexpr (requires { pass(module); } || requires { pass(module, context); }) {
+    apply(module);
+  } else {
+    for (const auto& function : module.functions) apply(*function);
+  }
+}
+
+#define PASS(name) (Pass{#name, adapt<passes::name>})
+
+constexpr std::array kPipeline{
+    // Down to scalars in SSA form.
+    PASS(inline_calls),
+    PASS(lower_random),
+    PASS(lower_exits),
+    PASS(scalarize),
+    PASS(promote_slots),
+    PASS(simplify),  // Folds the arguments just inlined, which makes bounds and paths constant.
+    PASS(unroll_loops),
+    PASS(simplify),
+    PASS(promote_slots),  // Takes the slots whose paths have become constant.
+    PASS(flatten_branches),
+    PASS(simplify),
+    PASS(hoist_invariants),
+
+    // Decisions that need logical indices.
+    PASS(recognize_updates),
+    PASS(find_reductions),
+    PASS(demote_atomics),  // Takes the atomics that apply the reductions too.
+    PASS(choose_lanes),
+
+    // Down to addresses and machine arithmetic.
+    PASS(lower_indices),
+    PASS(simplify),  // Proves bounds, and merges repeated reads.
+    PASS(relax_floats),
+    PASS(remove_dead_code),
+    PASS(outline_tasks),
+    PASS(expand_math),
+    PASS(hoist_invariants),
+
+    // Onto lanes.
+    PASS(split_interior),
+    PASS(simplify),
+    PASS(hoist_invariants),  // The interior's reads have lost their predicates.
+    PASS(lower_arithmetic),  // Comes late so that `split_interior` sees `i % n` whole.
+    PASS(simplify),
+    PASS(vectorize),
+    PASS(simplify),
+    PASS(hoist_invariants),
+};
+
+#undef PASS
+
+}  // namespace
+
+std::span<const Pass> pipeline() { return kPipeline; }
+
+const Pass* find_pass(std::string_view name) {
+  const auto* found = std::ranges::find(kPipeline, name, &Pass::name);
+  return found == kPipeline.end() ? nullptr : found;
+}
+
+void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context, const Dump& dump) {
+  std::string times;
+  for (const Pass& pass : steps) {
+    const auto start = std::chrono::steady_clock::now();
+    pass.run(module, context);
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    if (dump.wants("times")) times += fmt::format("// {:9.3f} ms  {}\n", taken.count(), pass.name);
+    if (dump.wants(pass.name)) Dump::show(pass.name, to_string(module));
+    ir::verify(module, pass.name);
+  }
+  if (!times.empty()) Dump::show("times", times);
+}
+
+}  // namespace lanewise::compiler

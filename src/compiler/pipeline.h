@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "compiler/dump.h"
+#include "ir/ir.h"
+#include "passes/context.h"
+
+namespace lanewise::compiler {
+
+struct Pass {
+  std::string_view name;
+  void (*run)(ir::Module&, passes::Context&);
+};
+
+/// Every step from the front end's IR to what `codegen` takes.
+std::span<const Pass> pipeline();
+
+/// Null if there is no such pass.
+const Pass* find_pass(std::string_view name);
+
+/// Runs, verifies, times and dumps each step.
+void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context, const Dump& dump);
+
+}  // namespace lanewise::compiler

@@ -1,0 +1,105 @@
+#include "passes/analysis/loops.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace lanewise::passes {
+namespace {
+
+using namespace ir;
+
+/// Whether `value` is a function of `index` alone, and differs wherever `index` does.
+bool is_injective_in(const Value* value, const Value* index, const Op& loop) {
+  if (value == index) return true;
+  const Op* op = value->def;
+  if (op == nullptr || is_float(value->dtype())) return false;
+  const ValueSpan in = op->operands;
+  const auto follows = [&](std::size_t k) { return is_injective_in(in[k], index, loop); };
+  if (op->code == Opcode::Cast) {
+    return bit_width(value->dtype()) >= bit_width(in[0]->dtype()) && follows(0);
+  }
+  if (op->code == Opcode::Add || op->code == Opcode::Sub) {
+    if (!is_defined_inside(*in[0], loop)) return follows(1);
+    return !is_defined_inside(*in[1], loop) && follows(0);
+  }
+  // A small factor could wrap onto an earlier element only after running far out of bounds.
+  const std::int64_t factor = op->code == Opcode::Mul ? in[1]->constant_int().value_or(0) : 0;
+  return factor != 0 && factor >= -64 && factor <= 64 && follows(0);
+}
+
+}  // namespace
+
+bool is_loop(Opcode code) {
+  return code == Opcode::For || code == Opcode::While || code == Opcode::Parallel;
+}
+
+std::optional<std::int64_t> constant_trips(const Op& loop, std::size_t axis) {
+  const std::optional<std::int64_t> begin = loop.operands[2 * axis]->constant_int();
+  const std::optional<std::int64_t> end = loop.operands[(2 * axis) + 1]->constant_int();
+  std::int64_t trips = 0;
+  if (!begin || !end || loop.operands[0]->dtype() == DType::U64 ||
+      __builtin_sub_overflow(*end, *begin, &trips)) {
+    return std::nullopt;
+  }
+  return std::max<std::int64_t>(trips, 0);
+}
+
+bool are_invariant(ValueSpan values, const Op& loop) {
+  return std::ranges::none_of(values, [&](const Value* v) { return is_defined_inside(*v, loop); });
+}
+
+Values written_arrays(const Op& op) {
+  Values arrays;
+  std::unordered_set<const Value*> seen;
+  const auto note = [&](const Op& writer) {
+    if (effect_of(writer.code) != Effect::Writes && rule_of(writer.code) != Rule::Call) return;
+    for (Value* operand : writer.operands) {
+      if (operand->type.is_array() && seen.insert(operand).second) arrays.push_back(operand);
+    }
+  };
+  note(op);
+  walk_inside(op, note);
+  return arrays;
+}
+
+std::vector<Op*> parallel_loops(const Function& function) {
+  std::vector<Op*> loops;
+  walk(function.body(), [&](Op& op) {
+    if (op.code == Opcode::Parallel) loops.push_back(&op);
+  });
+  return loops;
+}
+
+bool SharedAccesses::has(Opcode code) const { return std::ranges::count(ops, code, &Op::code) != 0; }
+
+std::vector<SharedAccesses> shared_accesses(const Op& loop, const Context& context) {
+  std::vector<SharedAccesses> groups;
+  std::unordered_map<const Value*, std::size_t> positions;
+  walk_inside(loop, [&](const Op& op) {
+    if (!is_access(op.code) || is_defined_inside(*op.operands[0], loop)) return;
+    const Value* memory = context.alias_class(op.operands[0]);
+    const auto [entry, is_new] = positions.try_emplace(memory, groups.size());
+    if (is_new) groups.push_back({.is_tangled = memory == nullptr});
+    groups[entry->second].ops.push_back(&op);
+  });
+  return groups;
+}
+
+bool are_disjoint_across_iterations(const std::vector<const Op*>& accesses, const Op& loop) {
+  if (accesses.empty()) return true;
+  const ValueSpan model = Access(*accesses.front()).indices;
+  const auto all_agree_at = [&](std::size_t axis) {
+    return std::ranges::all_of(accesses, [&](const Op* op) {
+      return op->attributes.bounds != Bounds::Clamp && Access(*op).indices[axis] == model[axis];
+    });
+  };
+  return std::ranges::all_of(loop.regions[0]->arguments, [&](const Value* index) {
+    for (std::size_t axis = 0; axis < model.size(); ++axis) {
+      if (is_injective_in(model[axis], index, loop) && all_agree_at(axis)) return true;
+    }
+    return false;
+  });
+}
+
+}  // namespace lanewise::passes

@@ -1,0 +1,42 @@
+// Questions about loops and what they do to memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/ir.h"
+#include "passes/context.h"
+
+namespace lanewise::passes {
+
+bool is_loop(ir::Opcode code);
+
+/// Of a `for`, or of one axis of a parallel loop.
+std::optional<std::int64_t> constant_trips(const ir::Op& loop, std::size_t axis = 0);
+
+bool are_invariant(ir::ValueSpan values, const ir::Op& loop);
+
+/// The arrays that `op`, or an op nested in it, may write. Each is listed once.
+ir::Values written_arrays(const ir::Op& op);
+
+/// The parallel loops of a function, in order.
+std::vector<ir::Op*> parallel_loops(const ir::Function& function);
+
+/// A loop's loads, stores and atomics on one piece of memory that its iterations share.
+struct SharedAccesses {
+  std::vector<const ir::Op*> ops;
+  /// Whether the ops name different arrays that may overlap, or an array that may overlap itself,
+  /// so that subscripts tell nothing.
+  bool is_tangled = false;
+
+  [[nodiscard]] bool has(ir::Opcode code) const;
+};
+
+/// Leaves out slots that belong to one iteration.
+std::vector<SharedAccesses> shared_accesses(const ir::Op& loop, const Context& context);
+
+/// Whether no two iterations of a parallel loop can reach one element through these accesses.
+bool are_disjoint_across_iterations(const std::vector<const ir::Op*>& accesses, const ir::Op& loop);
+
+}  // namespace lanewise::passes

@@ -1,0 +1,111 @@
+#include "passes/lower_indices.h"
+
+#include <algorithm>
+
+#include "ir/rewriter.h"
+
+namespace lanewise::passes {
+namespace {
+
+using namespace ir;
+
+/// Lanes would need more registers than there are to transpose a larger element.
+constexpr int kMaxWholeElement = 16;
+
+class IndexLowering : public Rewriter {
+ public:
+  IndexLowering(const Function& source, Builder& builder, const Context& context)
+      : Rewriter(source, builder), context_(context) {}
+
+ private:
+  struct Address {
+    Value* array;
+    Expr offset;
+    Expr is_valid;
+  };
+
+  [[nodiscard]] DType offset_type(const ArrayType& type) const {
+    const auto is_huge = [](const Axis& axis) {
+      return axis.extent >= kHugeSpan || std::max(axis.origin, -axis.origin) >= kHugeSpan;
+    };
+    const bool spans_far = type.is_static() ? scalar_count(type) >= kHugeSpan : context_.huge;
+    return spans_far || std::ranges::any_of(type.axes, is_huge) ? DType::I64 : DType::I32;
+  }
+
+  Expr stride(const Address& address, int position) {
+    return Expr(b, b.stride(address.array, position)).cast(address.offset->dtype());
+  }
+
+  /// Moves `address` along the axes from `first`, and guards the move.
+  void advance(Address& address, ValueSpan subscripts, int first, bool is_path) {
+    Values report{nullptr};
+    Expr is_inside(b, b.boolean(true));
+    for (int position = first; const Value* subscript : subscripts) {
+      const bool fits_i32 = bit_width(subscript->dtype()) < 32 || subscript->dtype() == DType::I32;
+      Expr index = expr(subscript).cast(fits_i32 ? address.offset->dtype() : DType::I64);
+      const Expr origin = index.like(address.array->type.array().axis(position).origin);
+      const Expr extent = Expr(b, b.extent(address.array, position)).cast(index->dtype());
+      if (b.bounds == Bounds::Clamp) index = max(min(index, origin + extent - 1), origin);
+      const Expr distance = index - origin;
+      const DType natural = unsigned_of(index->dtype());
+      is_inside = is_inside & (distance.cast(natural) < extent.cast(natural));
+      const Expr steps = distance.cast(address.offset->dtype());
+      address.offset = address.offset + (steps * stride(address, position++));
+      report.insert(report.end(), {index, origin, extent});
+    }
+    if (subscripts.empty() || b.bounds == Bounds::Unchecked) return;
+    report[0] = is_inside;
+    const Bounds policy = b.bounds == Bounds::Raise ? Bounds::Raise : Bounds::Guard;
+    b.create(Opcode::Guard, report, {}, {.immediate = is_path ? 1 : 0, .bounds = policy});
+    address.is_valid = address.is_valid & is_inside;
+  }
+
+  /// Returns the value read, or null for a store.
+  Value* transfer(const Op& op, const Address& at, const Type& type, Value* value) {
+    if (op.code == Opcode::Load) return b.read(at.array, at.offset, type, at.is_valid);
+    if (op.code == Opcode::Atomic) {
+      return b.value(Opcode::Update, {at.array, at.offset, at.is_valid, value}, type,
+                     {.combiner = op.attributes.combiner});
+    }
+    b.write(at.array, at.offset, value, at.is_valid);
+    return nullptr;
+  }
+
+  Value* transfer_components(const Op& op, const Address& element, Value* value) {
+    const ArrayType& type = element.array->type.array();
+    Values components;
+    for (int k = 0; k < type.element.size(); ++k) {
+      Address at = element;
+      for (int axis = 0; axis < type.element.rank; ++axis) {
+        at.offset = at.offset + (stride(at, type.rank() + axis) * type.element.coordinate(k, axis));
+      }
+      components.push_back(transfer(op, at, type.dtype, value != nullptr ? b.extract(value, k) : nullptr));
+    }
+    return op.code == Opcode::Load ? b.make(type.element, components) : nullptr;
+  }
+
+  void rewrite(const Op& op) override {
+    if (!is_access(op.code)) return Rewriter::rewrite(op);
+    const Access access(op);
+    const ArrayType& array = access.array->type.array();
+    Address address{map(access.array), {b, b.zero(offset_type(array))}, {b, b.boolean(true)}};
+    advance(address, access.indices, 0, false);
+    advance(address, access.path, array.rank(), true);
+    Value* value = access.value != nullptr ? map(access.value) : nullptr;
+    const Type type = (value != nullptr ? value : op.result())->type;
+    const bool is_one_piece =
+        type.is_scalar() || (array.has_dense_elements() && array.element.size() <= kMaxWholeElement);
+    Value* result = is_one_piece ? transfer(op, address, type, value) : transfer_components(op, address, value);
+    if (result != nullptr) replace(op.result(), result);
+  }
+
+  const Context& context_;
+};
+
+}  // namespace
+
+void lower_indices(Function& function, const Context& context) {
+  rewrite_with<IndexLowering>(function, context);
+}
+
+}  // namespace lanewise::passes

@@ -1,0 +1,139 @@
+#include "passes/vectorize/choose_lanes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <numeric>
+
+#include "passes/analysis/cost.h"
+#include "passes/analysis/loops.h"
+#include "passes/vectorize/hazards.h"
+
+namespace lanewise::passes {
+namespace {
+
+using namespace ir;
+
+/// Lanes cost compile time and tails, so they have to promise this much.
+constexpr double kMinSpeedup = 1.15;
+
+struct Candidate {
+  std::size_t axis = 0;
+  LoopCost cost;
+
+  [[nodiscard]] double speedup() const { return (cost.scalar + kCheap) / (cost.with_lanes + 0.01); }
+};
+
+Candidate best_axis(const Op& loop, const Target& target) {
+  const Values& indices = loop.regions[0]->arguments;
+  Candidate best;
+  for (std::size_t axis = 0; axis < indices.size(); ++axis) {
+    Candidate candidate{axis, estimate_cost(loop, indices[axis], target)};
+    if (const std::int64_t trips = constant_trips(loop, axis).value_or(0); trips > 0) {
+      const double registers = std::ceil(static_cast<double>(trips) / target.simd_width);
+      candidate.cost.with_lanes *= registers * target.simd_width / static_cast<double>(trips);
+    }
+    // A tie goes to the later axis, which is the one the user nested innermost.
+    if (axis == 0 || candidate.cost.with_lanes <= best.cost.with_lanes * 1.05) best = candidate;
+  }
+  return best;
+}
+
+/// The smallest stride along which `index` moves any access; large if unknown.
+std::int64_t finest_stride(const Op& loop, const Value* index) {
+  std::int64_t finest = std::numeric_limits<std::int64_t>::max();
+  walk_inside(loop, [&](const Op& op) {
+    if (!is_access(op.code)) return;
+    const Access access(op);
+    for (std::size_t k = 0; k < access.indices.size(); ++k) {
+      const std::int64_t stride = access.array->type.array().axes[k].stride;
+      if (access.indices[k] == index && stride != kDynamic) finest = std::min(finest, std::abs(stride));
+    }
+  });
+  return finest;
+}
+
+/// Nests the axes as memory does, with `last` innermost if it is given.
+void order_axes(Op& loop, std::optional<std::size_t> last) {
+  const Values indices = loop.regions[0]->arguments;
+  const Values box = loop.operands;
+  std::vector<std::int64_t> strides;
+  for (const Value* index : indices) strides.push_back(finest_stride(loop, index));
+  // An axis with no known stride keeps its place relative to the axes before it.
+  for (std::size_t k = 1; k < strides.size(); ++k) {
+    if (strides[k] == std::numeric_limits<std::int64_t>::max() && !last) strides[k] = strides[k - 1];
+  }
+  if (last) strides[*last] = -1;
+  std::vector<std::size_t> order(indices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t axis) { return strides[axis]; });
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    loop.regions[0]->arguments[k] = indices[order[k]];
+    loop.operands[2 * k] = box[2 * order[k]];
+    loop.operands[(2 * k) + 1] = box[(2 * order[k]) + 1];
+  }
+}
+
+/// Several registers of lanes at once give the core independent work while one waits for a result.
+int registers_to_interleave(const Op& loop, const Candidate& choice, const Target& target) {
+  if (const char* forced = std::getenv("LW_INTERLEAVE")) return std::atoi(forced);
+  int size = 0;
+  bool has_inner_loop = false;
+  walk_inside(loop, [&](const Op& op) {
+    size += is_elementwise(op.code) ? 1 : 0;
+    has_inner_loop = has_inner_loop || is_loop(op.code);
+  });
+  int registers = 1;
+  if (has_inner_loop && size <= 400) registers = size <= 40 && target.registers >= 32 ? 4 : 2;
+  if (contains(*loop.regions[0], Opcode::Reduce) && size <= 20) registers = 4;
+  if (choice.cost.lane_by_lane > choice.cost.with_lanes / 3) registers = 1;
+  const std::optional<std::int64_t> trips = constant_trips(loop, choice.axis);
+  while (registers > 1 && trips && *trips < std::int64_t{2} * registers * target.simd_width) registers /= 2;
+  return registers;
+}
+
+std::string name_of_axis(const Op& loop, std::size_t axis) {
+  return loop.operands.size() == 2 ? "" : fmt::format(" along axis {}", axis);
+}
+
+/// Sets the loop's attributes, and returns the remark.
+std::string plan(Op& loop, const std::vector<int>& uses, const Context& context) {
+  const Target& target = context.target;
+  loop.attributes.lanes = 1;
+  if (const std::optional<Hazard> hazard = find_hazard(loop, uses, context)) {
+    if (hazard->needs_one_thread) loop.attributes.threads = 1;
+    return fmt::format("scalar{}, because {}", hazard->needs_one_thread ? " on one thread" : "", hazard->reason);
+  }
+  const Candidate choice = best_axis(loop, target);
+  if (target.simd_width == 1 || (choice.speedup() < kMinSpeedup && !context.always_vectorize)) {
+    order_axes(loop, std::nullopt);
+    if (target.simd_width == 1) return "scalar, because simd_width is 1";
+    const bool scatters = choice.cost.lane_by_lane > choice.cost.with_lanes / 2;
+    return fmt::format("scalar, because lanes would run at {:.1f}x (estimated){}", choice.speedup(),
+                       scatters ? ": most of its work is gathers, scatters or atomics" : "");
+  }
+  const int registers = registers_to_interleave(loop, choice, target);
+  loop.attributes.lanes = registers * target.simd_width;
+  std::string remark = fmt::format("{} lanes{}", loop.attributes.lanes, name_of_axis(loop, choice.axis));
+  if (registers > 1) remark += fmt::format(" ({} registers interleaved)", registers);
+  remark += fmt::format(", {:.1f}x scalar code (estimated)", choice.speedup());
+  if (choice.cost.lane_by_lane > 0) remark += "; some accesses go one lane at a time";
+  order_axes(loop, choice.axis);
+  return remark;
+}
+
+}  // namespace
+
+void choose_lanes(Function& function, Context& context) {
+  const std::vector<int> uses = count_uses(function);
+  for (Op* loop : parallel_loops(function)) {
+    std::string remark = plan(*loop, uses, context);
+    if (contains(*loop->regions[0], Opcode::Reduce)) remark += "; reduces in registers";
+    context.remarks.push_back({loop->site, remark});
+  }
+}
+
+}  // namespace lanewise::passes

@@ -1,0 +1,73 @@
+#include "passes/vectorize/hazards.h"
+
+#include <algorithm>
+#include <set>
+
+#include "passes/analysis/loops.h"
+
+namespace lanewise::passes {
+namespace {
+
+using namespace ir;
+
+/// For each lane. With the most lanes, this takes a megabyte of stack.
+constexpr std::int64_t kMaxLocalBytes = 16 << 10;
+
+/// Whether iterations pass values to each other through one fixed place, as `if x[i] < lo: lo =
+/// x[i]` does. Raising a flag, by storing a constant, works in any order.
+bool races_on_one_place(const SharedAccesses& group, const Op& loop) {
+  std::set<Values> loaded;
+  std::set<Values> stored;
+  for (const Op* op : group.ops) {
+    const Access access(*op);
+    if (!are_invariant(access.subscripts(), loop)) continue;
+    Values place(access.indices.begin(), access.indices.end());
+    place.push_back(access.array);
+    if (op->code == Opcode::Load) loaded.insert(place);
+    if (op->code == Opcode::Store && !access.value->constant()) stored.insert(place);
+  }
+  return std::ranges::any_of(stored, [&](const Values& place) { return loaded.contains(place); });
+}
+
+bool is_order_free(const SharedAccesses& group, const Op& loop, const std::vector<int>& uses) {
+  if (!group.has(Opcode::Store) && !group.has(Opcode::Atomic)) return true;
+  if (group.is_tangled) return false;
+  const auto is_blind_update = [&](const Op* op) {
+    return op->code == Opcode::Atomic && uses[op->result()->id] == 0 &&
+           op->attributes.combiner == group.ops.front()->attributes.combiner;
+  };
+  return std::ranges::all_of(group.ops, is_blind_update) || are_disjoint_across_iterations(group.ops, loop);
+}
+
+}  // namespace
+
+std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses, const Context& context) {
+  bool prints = false;
+  bool spins = false;
+  std::int64_t local_bytes = 0;
+  walk_inside(loop, [&](const Op& op) {
+    prints = prints || op.code == Opcode::Print;
+    if (op.code == Opcode::Slot) {
+      local_bytes += scalar_count(op.result()->type.array()) * byte_size(op.result()->dtype());
+    }
+    if (op.code == Opcode::Atomic && uses[op.result()->id] != 0) {
+      const Op* retry = enclosing(op, Opcode::While);
+      spins = spins || (retry != nullptr && enclosing(*retry, Opcode::Parallel) != nullptr);
+    }
+  });
+  if (spins) return Hazard{"a while loop uses the result of an atomic, so lanes could wait on each other"};
+
+  const std::vector<SharedAccesses> groups = shared_accesses(loop, context);
+  if (std::ranges::any_of(groups, [&](const auto& group) { return races_on_one_place(group, loop); })) {
+    return Hazard{"iterations read and assign one shared variable; use an atomic to run them in parallel", true};
+  }
+  if (prints) return Hazard{"it prints"};
+  if (local_bytes > kMaxLocalBytes) return Hazard{"its local arrays are too large to copy for each lane"};
+  const auto commutes = [&](const auto& group) { return is_order_free(group, loop, uses); };
+  if ((context.in_order || loop.attributes.threads == 1) && !std::ranges::all_of(groups, commutes)) {
+    return Hazard{"one thread must run it in order, and iterations may touch the same element"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace lanewise::passes

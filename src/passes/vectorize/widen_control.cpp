@@ -1,0 +1,119 @@
+#include <utility>
+
+#include "passes/vectorize/widener.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+void Widener::splice_under(Value* mask, const Region& region) {
+  Value* outer = std::exchange(lanes_->mask, mask);
+  splice(region);
+  lanes_->mask = outer;
+}
+
+/// All lanes go the same way, so only the values that pass through need widening.
+void Widener::keep_control(const Op& op) {
+  const std::size_t carried = op.code == Opcode::If ? 0 : op.results.size();
+  const ValueSpan operands = op.operands;
+  const Values fixed = map(operands.first(operands.size() - carried));
+  const Values initial = held_like(operands.last(carried), op.results);
+  const Values arguments = concat(op.code == Opcode::For ? Values{fixed[0]} : Values{}, initial);
+  std::vector<Region*> regions;
+  for (const Region* old : op.regions) {
+    regions.push_back(b.region(types_of(arguments), [&](ValueSpan fresh) {
+      replace(old->arguments, fresh);
+      const Values yields = splice(*old);
+      const bool is_test = op.code == Opcode::While && old == op.regions[0];
+      return is_test ? yields : held_like(old->yields, op.results);
+    }));
+  }
+  const std::vector<Type> types = types_of(regions.back()->yields);
+  replace(op.results, b.create(op.code, concat(fixed, initial), types, op.attributes, regions)->results);
+}
+
+/// Each arm that has ops runs if any lane takes it, and blends what it yields into the results.
+void Widener::mask_if(const Op& op) {
+  const Expr condition = wide(op.operands[0]);
+  const bool then_is_empty = op.regions[0]->ops.empty();
+  const Region& first = *op.regions[then_is_empty ? 0 : 1];
+  const Region& second = *op.regions[then_is_empty ? 1 : 0];
+
+  const auto run_arm = [&](const Region& arm, const Values& otherwise, bool blends) {
+    const bool is_then = &arm == op.regions[0];
+    const Expr takes = is_then ? condition : ~condition;
+    const Expr active = mask() & takes;
+    Region* taken = b.region([&] {
+      splice_under(active, arm);
+      Values yields = held_like(arm.yields, op.results);
+      for (std::size_t k = 0; blends && k < yields.size(); ++k) yields[k] = b.select(takes, yields[k], otherwise[k]);
+      b.yield(yields);
+    });
+    Op* branch = b.if_(any(active), taken, b.region([&] { b.yield(otherwise); }));
+    branch->attributes.rare = is_then && op.attributes.rare;
+    return branch->results;
+  };
+
+  Values results;
+  if (first.ops.empty()) {
+    results = held_like(first.yields, op.results);
+  } else {
+    for (const Value* result : op.results) results.push_back(b.zero(result->type.with_lanes(lanes_->count)));
+    results = run_arm(first, results, false);
+  }
+  replace(op.results, run_arm(second, results, true));
+}
+
+/// The lanes of `mask` that go on to an iteration whose arguments are `state`.
+Value* Widener::still_active(const Op& loop, Value* mask, ValueSpan state) {
+  const Region& test = *loop.regions[0];
+  replace(test.arguments, state);
+  if (loop.code == Opcode::For) {
+    const Expr index = wide(test.arguments[0]);
+    return Expr(b, mask) & (index < wide(loop.operands[1]));
+  }
+  splice_under(mask, test);
+  return Expr(b, mask) & wide(test.yields[0]);
+}
+
+/// Runs until no lane is left. Lanes that have left compute garbage, which is harmless unless the
+/// value is used after the loop; only those values are blended.
+///
+/// The new loop carries the mask, then the body's arguments, then a wide copy of each used result
+/// whose argument is not wide itself.
+void Widener::mask_loop(const Op& op) {
+  const Region& old = *op.regions.back();
+  const std::size_t count = op.results.size();
+  const ValueSpan carried = ValueSpan(old.arguments).last(count);
+  const ValueSpan old_initial = ValueSpan(op.operands).last(count);
+  const bool has_index = op.code == Opcode::For;
+  const std::size_t first = has_index ? 1 : 0;
+
+  Values initial = concat(has_index ? Values{map(op.operands[0])} : Values{}, held_like(old_initial, carried));
+  std::vector<std::pair<std::size_t, std::size_t>> kept;  // A result, and its place after the mask.
+  for (std::size_t k = 0; k < count; ++k) {
+    if (uses_[op.results[k]->id] == 0) continue;
+    const bool is_wide = step(carried[k]) == kVarying;
+    kept.emplace_back(k, is_wide ? first + k : initial.size());
+    if (!is_wide) initial.push_back(wide(old_initial[k]));
+  }
+  initial = concat({still_active(op, mask(), initial)}, initial);
+
+  Region* test = b.region(types_of(initial), [&](ValueSpan state) { return Values{any(state[0])}; });
+  Region* body = b.region(types_of(initial), [&](ValueSpan state) {
+    Value* active = state[0];
+    state = state.subspan(1);
+    replace(old.arguments, state);
+    splice_under(active, old);
+    Values next = concat(has_index ? Values{Expr(b, state[0]) + 1} : Values{}, held_like(old.yields, carried));
+    next.resize(state.size());
+    // The test looks only at active lanes, so it need not wait for the blends.
+    const Values unblended = next;
+    for (const auto& [k, place] : kept) next[place] = b.select(active, wide(old.yields[k]), state[place]);
+    return concat({still_active(op, active, unblended)}, next);
+  });
+  const Op* loop = b.while_(initial, test, body);
+  for (const auto& [k, place] : kept) replace(op.results[k], loop->results[1 + place]);
+}
+
+}  // namespace lanewise::passes
