@@ -6,7 +6,8 @@ namespace lanewise::frontend {
 namespace {
 
 constexpr std::uintptr_t kStackBudget = 1 << 20;
-constexpr std::int64_t kMaxExpansions = 1'000'000;
+constexpr std::int64_t kMaxExpansions = 2'000'000;
+constexpr std::size_t kMaxValues = 1'000'000;
 
 std::uintptr_t stack_position() {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
@@ -72,9 +73,9 @@ void Context::check_stack() const {
 
 void Context::count_expansion() {
   if (PyErr_CheckSignals() < 0) throw nb::python_error();
-  if (++expansions_ > kMaxExpansions) {
-    throw error(ErrorKind::General, "the kernel unrolls more than {} iterations and calls",
-                kMaxExpansions)
+  if (++expansions_ > kMaxExpansions || frame->builder.function().value_count() > kMaxValues) {
+    throw error(ErrorKind::General, "unrolling makes the kernel too large: over {} operations",
+                kMaxValues)
         .help("use a runtime loop, without lw.static");
   }
 }

@@ -224,7 +224,7 @@ def test_rebinding_a_captured_global_warns_once(frontend, monkeypatch):
     assert kernel(5) == 10
 
 
-def test_plain_python_helper_runs_on_symbolic_values(frontend):
+def test_plain_python_helper_takes_only_static_values(frontend):
     def polynomial(v, coefficients):
         result = 0
         for c in coefficients:
@@ -235,5 +235,12 @@ def test_plain_python_helper_runs_on_symbolic_values(frontend):
     def kernel(n: int) -> int:
         return polynomial(n, (2, -3, 1))
 
-    with pytest.warns(Warning, match="polynomial"):
-        assert kernel(5) == 36
+    @lw.kernel
+    def constant() -> int:
+        return polynomial(5, (2, -3, 1)) + lw.static(polynomial(1, (4,)))
+
+    with pytest.raises(lw.LanewiseTypeError, match=r"plain Python function 'polynomial'"):
+        kernel(5)
+    with pytest.warns(lw.LanewiseWarning, match="polynomial.* at compile time") as caught:
+        assert constant() == 40
+    assert len(caught) == 1

@@ -30,6 +30,21 @@ bool are_static(const Arguments& arguments) {
          !holds_symbol(arguments.keywords);
 }
 
+/// Python code runs once, now. Outside `lw.static`, its author may expect it to run at each launch.
+void check_python_call(State& state, const Callee& callee) {
+  if (!PyFunction_Check(callee.function.ptr())) return;
+  const std::string name = to_text(callee.function.attr("__name__"));
+  if (callee.self && state.array_type(callee.self) != nullptr) {
+    throw state.error(ErrorKind::Syntax, "an array's {}() can be called only from Python", name);
+  }
+  const std::string module = to_text(callee.function.attr("__module__")) + '.';
+  if (module.starts_with("lanewise._lang.") || module == "lanewise.types.") return;
+  state.warn(
+      fmt::format("'{}' is a plain Python function, so it runs once, at compile time; "
+                  "decorate it with @lw.func, or call it inside lw.static()",
+                  name));
+}
+
 [[noreturn]] void refuse_python_call(State& state, const Value& function) {
   if (PyCallable_Check(function.ptr()) == 0) {
     throw state.error(ErrorKind::Type, "{} cannot be called", describe(function));
@@ -90,10 +105,10 @@ bool Callee::is_static() const { return intrinsic == &intrinsic_named("static");
 
 Value call_value(State& state, const Callee& callee, Arguments arguments, bool prefer_python) {
   using Role = Callee::Role;
-  const bool may_run_in_python =
-      !callee.takes_references() && !holds_symbol(callee.self ? callee.self : nb::none());
-  if ((prefer_python || callee.role == Role::Python) && may_run_in_python &&
+  const bool is_python = prefer_python || callee.role == Role::Python;
+  if (is_python && !callee.takes_references() && !holds_symbol(callee.written) &&
       are_static(arguments)) {
+    if (!prefer_python) check_python_call(state, callee);
     return call_python(callee.written, arguments);
   }
   if (callee.self) {

@@ -327,9 +327,11 @@ const Intrinsic& intrinsic_named(std::string_view name) {
 
 const Reference& writable(Context& context, const Value& target) {
   if (const auto* reference = context.get<Reference>(target)) return *reference;
-  throw context.error(ErrorKind::Syntax, "only a variable or an array's element can be changed")
+  throw context
+      .error(ErrorKind::Syntax, "only a variable or an array's element can be assigned or updated")
       .help(is_symbol(target)
-                ? "parameters of a kernel and loop indices are read-only; copy it to a variable"
+                ? "a computed value, a kernel's parameter or a loop's index is read-only; copy it "
+                  "to a variable"
                 : "a kernel sees Python values as constants; keep what must change in a field");
 }
 

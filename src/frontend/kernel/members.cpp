@@ -30,6 +30,18 @@ Values flatten_index(Context& context, const Value& index) {
   return flat;
 }
 
+/// Moves diagnostics from a subscript to one of its `count` indices, or to them all if some were
+/// spliced in.
+[[nodiscard]] Override<Location> at_index(Context& context, std::size_t position,
+                                          std::size_t count) {
+  Node node = context.location.node;
+  if (node.kind() == Syntax::Subscript) node = node[Field::slice];
+  if (node.kind() == Syntax::Tuple && node.list(Field::elts).size() == count) {
+    node = node.list(Field::elts)[position];
+  }
+  return {context.location, {context.location.definition, node}};
+}
+
 ir::Value* to_index(Context& context, const Value& index) {
   if (PySlice_Check(index.ptr())) {
     throw context.error(ErrorKind::Syntax, "an array cannot be sliced in a kernel")
@@ -53,7 +65,10 @@ Value element_of(Context& context, const Value& object, const Value& index, Node
   const Values flat = flatten_index(context, index);
   Reference element{
       .root = array.root, .bounds = array.bounds, .site = context.access_site(written)};
-  for (const Value& item : flat) element.indices.push_back(to_index(context, item));
+  for (const Value& item : flat) {
+    const auto here = at_index(context, element.indices.size(), flat.size());
+    element.indices.push_back(to_index(context, item));
+  }
   const int rank = array.root->type.array().rank();
   if (std::ssize(flat) == rank) return context.symbol(std::move(element));
   CompileError error = context.error(ErrorKind::Index, "a {}-D array is accessed with {} {}", rank,
@@ -155,6 +170,7 @@ std::vector<Pick> to_picks(Context& context, const Value& index, const ir::Type&
   }
   std::vector<Pick> picks;
   for (int axis = 0; const Value& item : flat) {
+    const auto here = at_index(context, axis, flat.size());
     picks.push_back(to_pick(context, item, type.shape().extent(axis++)));
   }
   return picks;
@@ -168,7 +184,9 @@ Value static_subscript(Context& context, const Value& object, const Value& index
     throw context
         .error(ErrorKind::Type, "a Python {} cannot be indexed with a runtime value",
                class_name(object))
-        .help("unroll the loop with lw.static, or keep the data in an lw.Vector or a field");
+        .help(is_instance(object, language().numpy_array)
+                  ? "pass the array as an argument annotated lw.types.ndarray()"
+                  : "unroll the loop with lw.static, or keep the data in an lw.Vector or a field");
   }
   return checked(PyObject_GetItem(object.ptr(), index.ptr()));
 }

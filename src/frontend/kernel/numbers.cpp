@@ -53,7 +53,8 @@ ir::Value* assemble(Context& context, nb::handle sequence, std::optional<DType> 
   for (const Value& item : items_of(sequence)) {
     parts.push_back(dtype ? to_ir(context, item, *dtype) : to_ir(context, item));
     if (parts.back()->type.shape() != parts.front()->type.shape()) {
-      throw context.error(ErrorKind::Type, "cannot make a matrix from both {} and {}",
+      throw context.error(ErrorKind::Type,
+                          "the rows of a matrix must have one length, but these are {} and {}",
                           describe(parts.front()->type), describe(parts.back()->type));
     }
   }

@@ -86,9 +86,9 @@ ir::Value* matrix_product(Context& context, ir::Value* a, ir::Value* b) {
   ir::Values entries;
   for (int i = 0; i < rows; ++i) {
     for (int j = 0; j < right.cols; ++j) {
-      context.count_expansion();
       ir::Values terms;
       for (int k = 0; k < inner; ++k) {
+        context.count_expansion();
         terms.push_back(
             builder.apply(Opcode::Mul, {lefts[(i * inner) + k], rights[(k * right.cols) + j]}));
       }
