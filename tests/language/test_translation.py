@@ -265,3 +265,30 @@ def test_missing_source_says_what_to_do(frontend):
 def test_missing_features_are_named(name):
     with pytest.raises(NotImplementedError, match=name):
         getattr(lw, name)(object)
+
+
+def test_field_without_its_index_is_an_error(frontend):
+    flag = lw.field(lw.i32, shape=())
+
+    @lw.kernel
+    def kernel() -> int:
+        return 1 if flag == 0 else 2
+
+    with pytest.raises(lw.LanewiseTypeError, match=r"\[None\]"):
+        kernel()
+
+
+def test_func_takes_a_loop_domain_with_runtime_bounds(backend):
+    @lw.func
+    def number(domain: Template, out: Template):
+        for i in domain:
+            out[i] += i
+
+    @lw.kernel
+    def kernel(n: int, out: Array):
+        number(range(1, n, 2), out)
+        number(lw.ndrange(n), out)
+
+    out = np.zeros(6, np.int32)
+    kernel(5, out)
+    assert_array_equal(out, [0, 2, 2, 6, 4, 0])

@@ -14,7 +14,6 @@ from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple, cast
 
 from lanewise._errors import LanewiseCompilationError, LanewiseNameError, LanewiseSyntaxError
-
 from lanewise._lang import dtypes, source
 from lanewise._lang.annotations import NdarrayType, Template
 from lanewise._lang.dtypes import DType

@@ -63,7 +63,7 @@ class Matrix(HostMatrix):
     @staticmethod
     @library
     def unit(n: int, i: Any, dt: Any = None) -> Any:
-        """Return a vector of `n` zeros with a one at `i`. Its type is `int` unless `dt` is given."""
+        """Return a vector of `n` zeros with a one at `i`, of type `int` or `dt`."""
         return Vector([k == i for k in range(n)], int if dt is None else dt)
 
     @staticmethod
@@ -204,7 +204,7 @@ class Matrix(HostMatrix):
 
     @library
     def inverse(self) -> Any:
-        """Return the inverse of a square matrix of up to 12 rows. A singular one gives inf or NaN."""
+        """Return the inverse of a square matrix of up to 12 rows; inf or NaN if it is singular."""
         n = static(self.n)
         require(shape_of(self) == (n, n), "inverse() needs a square matrix")
         require(n <= 12, "inverse() takes matrices up to 12x12")

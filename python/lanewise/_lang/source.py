@@ -68,7 +68,7 @@ def _possible_ends(lines: list[str], start: int) -> Iterator[int]:
 
 def _interactive_lines(code: CodeType) -> list[str]:
     """Return the source of code typed at a prompt or given to `python -c`, if it is known."""
-    if kept := getattr(linecache, "_getlines_from_code", lambda _: [])(code):
+    if hasattr(linecache, "_getlines_from_code") and (kept := linecache._getlines_from_code(code)):
         return list(kept)
     for option, text in zip(sys.orig_argv, sys.orig_argv[1:]):
         if option.startswith("-") and option.endswith("c") and _defines(text, code):

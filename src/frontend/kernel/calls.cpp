@@ -34,11 +34,12 @@ bool are_static(const Arguments& arguments) {
 void check_python_call(State& state, const Callee& callee) {
   if (!PyFunction_Check(callee.function.ptr())) return;
   const std::string name = to_text(callee.function.attr("__name__"));
-  if (callee.self && state.array_type(callee.self) != nullptr) {
-    throw state.error(ErrorKind::Syntax, "an array's {}() can be called only from Python", name);
-  }
+
   const std::string module = to_text(callee.function.attr("__module__")) + '.';
   if (module.starts_with("lanewise._lang.") || module == "lanewise.types.") return;
+  if (module.starts_with("lanewise.")) {
+    throw state.error(ErrorKind::Syntax, "{}() can be called only from Python", name);
+  }
   state.warn(
       fmt::format("'{}' is a plain Python function, so it runs once, at compile time; "
                   "decorate it with @lw.func, or call it inside lw.static()",

@@ -15,9 +15,15 @@ bool is_runtime_f64(nb::handle value) {
 }
 
 /// Whether an operator has to build IR. One on two lists, say, joins them by Python's rules.
-bool needs_ir(const Value& a, const Value& b) {
-  return is_symbol(a) || is_symbol(b) || (is_static_matrix(a) && holds_symbol(b)) ||
-         (is_static_matrix(b) && holds_symbol(a));
+bool needs_ir(Context& context, const Value& a, const Value& b) {
+  if (is_symbol(a) || is_symbol(b)) return true;
+  if (is_static_scalar(a) && is_static_scalar(b)) return false;
+  const auto is_mixed = [&](const Value& number, const Value& other) {
+    if (is_static_matrix(number) && holds_symbol(other)) return true;
+    // Python would quietly answer `field == 0`, whose author forgot the index.
+    return is_number(number) && is_storage(context, other);
+  };
+  return is_mixed(a, b) || is_mixed(b, a);
 }
 
 }  // namespace
@@ -52,7 +58,9 @@ Value Dialect::binary(Syntax op, const Value& a, const Value& b) {
   const bool is_identity = op == Syntax::Is || op == Syntax::IsNot;
   const bool is_membership = op == Syntax::In || op == Syntax::NotIn;
   const bool has_none = a.is_none() || b.is_none();
-  if (!needs_ir(a, b) || (is_identity && (has_none || role_ == Role::Library))) {
+  const bool is_static =
+      is_identity || is_membership ? !is_symbol(a) && !is_symbol(b) : !needs_ir(state_, a, b);
+  if (is_static || (is_identity && (has_none || role_ == Role::Library))) {
     return fold_binary(op, a, b);
   }
   if (is_identity || is_membership) {

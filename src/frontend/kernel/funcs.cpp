@@ -135,6 +135,17 @@ Value pass(State& state, nb::handle name, const Value& value, nb::handle annotat
   return state.symbol(number);
 }
 
+/// Whether a func that gets this argument is walked in place of each call. What it does to its
+/// caller's list must happen every time, and no parameter can stand for a symbol inside an object.
+bool needs_inlining(const Value& value, nb::handle annotation) {
+  const Language& known = language();
+  const bool is_mutable = PyList_Check(value.ptr()) || PyDict_Check(value.ptr());
+  return (is_mutable && is_instance(annotation, known.template_)) ||
+         std::ranges::any_of(
+             std::array{known.runtime_range, known.ndrange, known.grouped, known.text},
+             [&](nb::handle holder) { return is_instance(value, holder); });
+}
+
 /// Builds the IR function of a new instance.
 void instantiate(State& state, const Definition& func, Values arguments, Instance& instance) {
   const int index = state.translation.module.add(func.name);
@@ -202,15 +213,13 @@ auto within_call(State& state, const Walk& walk) {
 Value call_func(State& state, const Definition& func, const Arguments& arguments) {
   Values values = bind_arguments(state, func.function, arguments);
   const Values names = parameter_names(func.function);
-  bool shares_container = false;
+  bool is_inlined = false;
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Value annotation = func.annotation(names[k]);
     values[k] = pass(state, names[k], values[k], annotation);
-    shares_container |= is_instance(annotation, language().template_) &&
-                        (PyList_Check(values[k].ptr()) || PyDict_Check(values[k].ptr()));
+    is_inlined |= needs_inlining(values[k], annotation);
   }
-  // What the func does to its caller's list must happen at every call.
-  if (shares_container) {
+  if (is_inlined) {
     return within_call(state,
                        [&] { return Dialect(state, func, Dialect::Role::Func).run(values); });
   }

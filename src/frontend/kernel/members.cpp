@@ -238,6 +238,10 @@ Value aggregate_attribute(Context& context, const Value& object, ir::Shape shape
 
 }  // namespace
 
+bool is_storage(Context& context, nb::handle value) {
+  return !is_instance(value, language().numpy_array) && context.array_type(value) != nullptr;
+}
+
 Array array_of(Context& context, const Value& value, Node written) {
   return context.array(value, [&] { return context.location.definition->text_of(written); });
 }
@@ -270,10 +274,7 @@ Value subscript_of(Context& context, const Value& object, const Value& index, No
     if (holds_symbol(index)) return select(context, object, picks, written);
     return static_subscript(context, object, to_tuple(flatten_index(context, index)));
   }
-  // A captured NumPy array is a table of constants.
-  if (!is_instance(object, language().numpy_array) && context.array_type(object) != nullptr) {
-    return element_of(context, object, index, written);
-  }
+  if (is_storage(context, object)) return element_of(context, object, index, written);
   return static_subscript(context, object, index);
 }
 
@@ -282,10 +283,8 @@ Value attribute_of(Context& context, const Value& object, nb::handle name, Node 
   Value found;
   if (symbol != nullptr && symbol->type.is_aggregate()) {
     found = aggregate_attribute(context, object, symbol->type.shape(), name, written);
-  } else if (!is_instance(object, language().numpy_array)) {
-    if (const ir::ArrayType* type = context.array_type(object)) {
-      found = array_attribute(context, object, *type, to_text(name), written);
-    }
+  } else if (is_storage(context, object)) {
+    found = array_attribute(context, object, *context.array_type(object), to_text(name), written);
   }
   if (found.is_valid()) return found;
   if (symbol == nullptr) return nb::getattr(object, name);

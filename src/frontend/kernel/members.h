@@ -11,6 +11,9 @@ Value attribute_of(Context& context, const Value& object, nb::handle name, Node 
 /// A list of the components of a runtime vector, or of the rows of a runtime matrix.
 Value items_of_aggregate(Context& context, const Value& aggregate);
 
+/// Whether `value` is an array that a kernel reads at run time. A captured NumPy array is not: it
+/// is a table of constants.
+bool is_storage(Context& context, nb::handle value);
 /// `value` must be an array.
 Array array_of(Context& context, const Value& value, Node written);
 /// The length of an axis, as the type of loop indices.

@@ -117,14 +117,14 @@ void Dialect::assign_name(Node target, const Value& value, bool is_static) {
         {name, fresh(), is_static && is_static_scalar(value) ? "static" : nullptr});
     return;
   }
-  const bool is_storage = state_.get<Reference>(variable->value) != nullptr ||
-                          (PyList_Check(variable->value.ptr()) && holds_symbol(variable->value));
+  const bool has_slots = state_.get<Reference>(variable->value) != nullptr ||
+                         (PyList_Check(variable->value.ptr()) && holds_symbol(variable->value));
   const bool is_constant = variable->read_only != nullptr || is_number(variable->value);
   // Only in its own block is a name for a static object certain to be rebound exactly once.
-  if (!is_storage && (is_static || !is_constant) && is_in_this_block(*variable)) {
+  if (!has_slots && (is_static || !is_constant) && is_in_this_block(*variable)) {
     variables_.push_back(
         {name, fresh(), is_static && is_static_scalar(value) ? "static" : nullptr});
-  } else if (is_storage || is_constant) {
+  } else if (has_slots || is_constant) {
     overwrite(evaluate_target(target), value);
   } else {
     throw state_
