@@ -98,8 +98,7 @@ Callee::Callee(Context& context, const Value& written) : written(written), funct
 }
 
 bool Callee::takes_references() const {
-  return role == Role::Func ||
-         (intrinsic != nullptr && intrinsic->kind == Intrinsic::Kind::Mutates);
+  return role == Role::Func || (intrinsic != nullptr && intrinsic->kind == Intrinsic::Kind::Refers);
 }
 
 bool Callee::is_static() const { return intrinsic == &intrinsic_named("static"); }

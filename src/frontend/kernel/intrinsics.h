@@ -11,9 +11,9 @@ namespace lanewise::frontend::kernel {
 
 struct Intrinsic {
   enum class Kind : std::uint8_t {
-    Folds,    ///< With only static arguments, the Python function runs instead.
-    Builds,   ///< Takes static arguments too.
-    Mutates,  ///< Likewise, and gets references as they are.
+    Folds,   ///< With only static arguments, the Python function runs instead.
+    Builds,  ///< Takes static arguments too.
+    Refers,  ///< Likewise, and gets references as they are.
   };
 
   Kind kind;

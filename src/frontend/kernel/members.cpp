@@ -218,7 +218,7 @@ Value aggregate_attribute(Context& context, const Value& object, ir::Shape shape
   if (text == "n") return nb::int_(shape.rows);
   if (text == "m") return nb::int_(shape.cols);
   if (text == "ndim") return nb::int_(shape.rank);
-  if (const Value member = nb::getattr(language().matrix, name, nb::none()); !member.is_none()) {
+  if (Value member = nb::getattr(language().matrix, name, nb::none()); !member.is_none()) {
     const Value declared = language().matrix.attr("__dict__").attr("get")(name);
     if (PyObject_TypeCheck(declared.ptr(), &PyStaticMethod_Type)) return member;
     return PyFunction_Check(member.ptr()) ? bind_method(member, object) : Value();
