@@ -53,7 +53,7 @@ def test_extents_owners_and_writability_do_not_specialise():
 
 def test_dtype_rank_and_packed_axis_do():
     base = np.arange(24, dtype=np.int32).reshape(4, 6)
-    sources = [base, base.T, base[::2, ::2], base[0], base.astype(np.int64), base[0, 0, ...]]
+    sources = [base, base.T, base[::2, ::2], base[0], base.astype(np.int16), base[0, 0, ...]]
     for source in sources * 2:
         target = np.zeros(source.shape, np.int32)
         add_one(source, target)
