@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <pthread.h>
 
+#include <chrono>
 #include <csignal>
 #include <thread>
 
@@ -35,7 +36,6 @@ bool raises_keyboard_interrupt() {
   return handler.is(default_python_handler);
 }
 
-/// Every call of `signal.signal` removes our handler, so each long launch has to look.
 bool install_handler() {
   struct sigaction action = {};
   sigaction(SIGINT, nullptr, &action);
@@ -48,6 +48,20 @@ bool install_handler() {
   interpreter_handler = current;
   action.sa_handler = on_interrupt;
   return sigaction(SIGINT, &action, nullptr) == 0;
+}
+
+/// Every call of `signal.signal` removes our handler, so a launch has to look. Looking is a system
+/// call that costs several short launches, so those that follow one closely share its answer. If the
+/// answer has gone stale, the worst is that one kernel cannot be interrupted.
+bool is_handler_installed() {
+  constexpr auto kAnswerLifetime = std::chrono::microseconds(50);
+  static std::chrono::steady_clock::time_point expiry;
+  static bool is_installed = false;
+  if (const auto now = std::chrono::steady_clock::now(); now >= expiry) {
+    is_installed = install_handler();
+    expiry = now + kAnswerLifetime;
+  }
+  return is_installed;
 }
 
 void adopt_forked_child() {
@@ -69,7 +83,7 @@ void InterruptWatch::initialize() {
 }
 
 void InterruptWatch::start(std::atomic<std::uint32_t>& cancelled) noexcept {
-  is_watching_ = PyThread_get_thread_ident() == main_thread && install_handler();
+  is_watching_ = PyThread_get_thread_ident() == main_thread && is_handler_installed();
   if (is_watching_) watched_flag.store(&cancelled, std::memory_order_release);
 }
 
