@@ -98,6 +98,12 @@ Arguments::Arguments(const Signature& signature, PyObject* const* objects)
     error.prepend(signature.context_of(position));
     throw;
   }
+  // Copying a layout just after its fields were written one by one would stall the processor.
+  for (position = 0; position < items_.size(); ++position) {
+    if (signature.parameters[position].kind != Parameter::Kind::Array) continue;
+    const runtime::ArrayLayout& layout = items_[position].layout;
+    std::memcpy(key_.extend(sizeof(layout) / sizeof(Word)), &layout, sizeof(layout));
+  }
 }
 
 Word* Arguments::add_words(Item& item, int count) {
@@ -123,7 +129,6 @@ void Arguments::read_array(const Parameter& parameter, PyObject* object, Item& i
                             byte_size(array.view.dtype)));
   }
   item.read_only = array.view.read_only;
-  std::memcpy(key_.extend(sizeof(item.layout) / sizeof(Word)), &item.layout, sizeof(item.layout));
 }
 
 std::vector<frontend::Argument> Arguments::for_translation() const {

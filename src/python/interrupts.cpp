@@ -51,8 +51,8 @@ bool install_handler() {
 }
 
 /// Every call of `signal.signal` removes our handler, so a launch has to look. Looking is a system
-/// call that costs several short launches, so those that follow one closely share its answer. If the
-/// answer has gone stale, the worst is that one kernel cannot be interrupted.
+/// call that costs several short launches, so those that follow one closely share its answer. If
+/// the answer has gone stale, the worst is that one kernel cannot be interrupted.
 bool is_handler_installed() {
   constexpr auto kAnswerLifetime = std::chrono::microseconds(50);
   static std::chrono::steady_clock::time_point expiry;

@@ -65,8 +65,8 @@ std::optional<ir::ArrayType> classify(nb::handle object) {
 
 bool is_huge(const runtime::Footprint& footprint, ir::DType dtype) {
   const auto bytes = static_cast<std::int64_t>(footprint.end - footprint.begin);
-  return bytes >= compiler::kHugeSpan * byte_size(dtype) ||
-         footprint.longest_extent >= compiler::kHugeSpan;
+  if (footprint.longest_extent >= compiler::kHugeSpan) return true;
+  return bytes >= compiler::kHugeSpan && bytes / byte_size(dtype) >= compiler::kHugeSpan;
 }
 
 bool is_usable(const runtime::Footprint& footprint, bool read_only, const Session& session) {

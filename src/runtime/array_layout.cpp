@@ -19,7 +19,7 @@ bool may_overlap_itself(const ArrayView& view) {
     axes[axis] = {std::abs(view.strides[axis]), view.extents[axis]};
   }
   const std::span used = std::span(axes).first(view.axis_count);
-  std::ranges::stable_sort(used);
+  std::ranges::sort(used);
   std::int64_t reach = 0;
   for (const auto& [stride, extent] : used) {
     if (extent <= 1) continue;
