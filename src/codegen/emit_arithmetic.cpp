@@ -1,7 +1,10 @@
 #include "codegen/emit_arithmetic.h"
 
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
+#include <array>
 #include <string>
 
 #include "codegen/emit_cast.h"
@@ -59,6 +62,23 @@ Value* float_extreme(LaneBuilder& b, Opcode code, Value* x, Value* y) {
   return b.CreateSelect(b.CreateFCmpUNO(y, y), x, plain);
 }
 
+/// One kind of instruction serves every number of lanes, so that all give the same bits.
+Value* estimate_rsqrt(LaneBuilder& b, Value* x) {
+  const int lanes = LaneBuilder::lanes_of(x);
+  const int width = b.machine.register_lanes;
+  if (lanes == 1)
+    return b.CreateExtractElement(estimate_rsqrt(b, b.CreateVectorSplat(width, x)), b.getInt32(0));
+  if (lanes > width) {
+    const std::array halves{estimate_rsqrt(b, b.slice(x, 0, lanes / 2)),
+                            estimate_rsqrt(b, b.slice(x, lanes / 2, lanes / 2))};
+    return llvm::concatenateVectors(b, halves);
+  }
+  if (lanes == 16)
+    return b.CreateIntrinsic(intrinsic::x86_avx512_rsqrt14_ps_512, {}, {x, x, b.getInt16(0xFFFF)});
+  return b.CreateIntrinsic(
+      lanes == 8 ? intrinsic::x86_avx_rsqrt_ps_256 : intrinsic::x86_sse_rsqrt_ps, {}, {x});
+}
+
 Value* float_arithmetic(LaneBuilder& b, Opcode code, Operands in) {
   Value* x = in.front();
   Value* y = in.back();
@@ -79,6 +99,7 @@ Value* float_arithmetic(LaneBuilder& b, Opcode code, Operands in) {
     case Round: return unary(intrinsic::round);
     case Sqrt: return unary(intrinsic::sqrt);
     case Rsqrt: return b.CreateFDiv(llvm::ConstantFP::get(x->getType(), 1), unary(intrinsic::sqrt));
+    case RsqrtEstimate: return estimate_rsqrt(b, x);
     default: break;
   }
   // clang-format on
@@ -96,7 +117,9 @@ Value* divide(LaneBuilder& b, Opcode code, bool is_signed, Value* x, Value* y) {
   if (type->isVectorTy() && type->getScalarSizeInBits() <= 32 && !llvm::isa<llvm::Constant>(y)) {
     // Lanes have no integer division, but f64 has the bits to do it exactly.
     llvm::Type* real = type->getWithNewType(b.getDoubleTy());
-    const auto convert = [&](Value* v) { return is_signed ? b.CreateSIToFP(v, real) : b.CreateUIToFP(v, real); };
+    const auto convert = [&](Value* v) {
+      return is_signed ? b.CreateSIToFP(v, real) : b.CreateUIToFP(v, real);
+    };
     Value* dividend = convert(x);
     Value* exact = b.CreateFDiv(dividend, convert(divisor));
     quotient = is_signed ? b.CreateFPToSI(exact, type) : b.CreateFPToUI(exact, type);
@@ -146,10 +169,12 @@ Value* emit_arithmetic(LaneBuilder& b, Opcode code, DType dtype, Operands operan
   const bool is_logic = code == And || code == Or || code == Xor || code == Not;
   if (is_half(dtype) || (dtype == DType::U1 && !is_logic)) {
     Parts widened;
-    for (Value* x : operands) widened.push_back(is_half(dtype) ? emit_cast(b, x, dtype, DType::F32) : b.to_bits(x));
+    for (Value* x : operands)
+      widened.push_back(is_half(dtype) ? emit_cast(b, x, dtype, DType::F32) : b.to_bits(x));
     if (dtype == DType::U1) {
-      return b.from_bits(compares ? compare(b, code, dtype, widened[0], widened[1])
-                                  : integer_arithmetic(b, code, false, widened.front(), widened.back()));
+      return b.from_bits(compares
+                             ? compare(b, code, dtype, widened[0], widened[1])
+                             : integer_arithmetic(b, code, false, widened.front(), widened.back()));
     }
     Value* result = emit_arithmetic(b, code, DType::F32, widened);
     return compares ? result : emit_cast(b, result, DType::F32, dtype);

@@ -49,9 +49,11 @@ Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dt
   llvm::PHINode* expected = b.CreatePHI(bits, 2);
   expected->addIncoming(first, first->getParent());
   Value* old = b.CreateBitCast(expected, value->getType());
-  Value* combined = emit_arithmetic(b, combiner, dtype, {b.from_memory(old, dtype), b.from_memory(value, dtype)});
-  Value* outcome = b.CreateAtomicCmpXchg(address, expected, b.CreateBitCast(b.to_memory(combined, dtype), bits),
-                                         alignment, kOrdering, llvm::AtomicOrdering::Acquire);
+  Value* combined =
+      emit_arithmetic(b, combiner, dtype, {b.from_memory(old, dtype), b.from_memory(value, dtype)});
+  Value* outcome =
+      b.CreateAtomicCmpXchg(address, expected, b.CreateBitCast(b.to_memory(combined, dtype), bits),
+                            alignment, kOrdering, llvm::AtomicOrdering::Acquire);
   expected->addIncoming(b.CreateExtractValue(outcome, 0), b.GetInsertBlock());
   b.branch(b.CreateExtractValue(outcome, 1), LaneBuilder::Odds::Likely, done, retry);
   b.SetInsertPoint(done);

@@ -8,8 +8,9 @@ using llvm::Value;
 using Odds = LaneBuilder::Odds;
 
 void Emitter::emit_if(const ir::Op& op) {
-  set(op.results, b_.choose(get(op.operands[0]), op.attributes.rare ? Odds::Unlikely : Odds::Even,
-                            [&] { return emit(*op.regions[0]); }, [&] { return emit(*op.regions[1]); }));
+  set(op.results, b_.choose(
+                      get(op.operands[0]), op.attributes.rare ? Odds::Unlikely : Odds::Even,
+                      [&] { return emit(*op.regions[0]); }, [&] { return emit(*op.regions[1]); }));
 }
 
 /// A `for` is a `while` that carries its index first.
@@ -33,8 +34,9 @@ void Emitter::emit_loop(const ir::Op& op) {
   }
   for (const ir::Region* region : op.regions) set(region->arguments, carried);
   const ir::DType index_type = counts ? op.operands[0]->dtype() : ir::DType::I32;
-  Value* goes_on = counts ? emit_arithmetic(b_, ir::Opcode::Lt, index_type, {carried[0], get(op.operands[1])})
-                          : emit(*op.regions[0])[0];
+  Value* goes_on =
+      counts ? emit_arithmetic(b_, ir::Opcode::Lt, index_type, {carried[0], get(op.operands[1])})
+             : emit(*op.regions[0])[0];
   b_.CreateCondBr(goes_on, inside, after);
 
   b_.SetInsertPoint(inside);
@@ -66,7 +68,8 @@ void Emitter::return_if(Value* condition) {
 }
 
 void Emitter::return_if_cancelled() {
-  llvm::LoadInst* flag = b_.CreateLoad(b_.getInt32Ty(), context_member(offsetof(abi::Context, cancelled)));
+  llvm::LoadInst* flag =
+      b_.CreateLoad(b_.getInt32Ty(), context_member(offsetof(abi::Context, cancelled)));
   flag->setAtomic(llvm::AtomicOrdering::Monotonic);
   return_if(b_.CreateIsNotNull(flag));
 }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "codegen/emit_atomic.h"
+#include "codegen/transpose.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -32,21 +33,27 @@ class Accessor {
   Parts read() {
     const auto zeros = [&] { return Parts(at_.size, llvm::Constant::getNullValue(row_type())); };
     if (is_linear() && at_.step == 0) {
-      return b_.choose(b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(read_one_element()); }, zeros);
+      return b_.choose(
+          b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(read_one_element()); }, zeros);
     }
-    if (can_mask_block() && !is_full()) return unpack(b_.CreateMaskedLoad(block_type(), block(), alignment(), block_mask(), llvm::Constant::getNullValue(block_type())));
-    if (is_linear() && std::abs(at_.step) <= kMaxSparseness * at_.size) {
-      return b_.choose(b_.all(at_.mask), Odds::Likely,
-                       [&] { return unpack(b_.CreateAlignedLoad(block_type(), block(), alignment())); },
-                       [&] { return read_active_lanes(); });
+    if (can_mask_block() && !is_full() && !transposes())
+      return unpack(b_.CreateMaskedLoad(block_type(), block(), alignment(), block_mask(),
+                                        llvm::Constant::getNullValue(block_type())));
+    if (is_linear() && std::abs(at_.step) <= kMaxSparseness * at_.size && !transposes()) {
+      return b_.choose(
+          b_.all(at_.mask), Odds::Likely,
+          [&] { return unpack(b_.CreateAlignedLoad(block_type(), block(), alignment())); },
+          [&] { return read_active_lanes(); });
     }
-    return b_.choose(b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(gather()); }, zeros);
+    return b_.choose(
+        b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(gather()); }, zeros);
   }
 
   void write(const Parts& values) {
-    if (lanes_ == 1) return b_.when(at_.mask, Odds::Likely, [&] { write_element(address(at_.offset), values); });
+    if (lanes_ == 1)
+      return b_.when(at_.mask, Odds::Likely, [&] { write_element(address(at_.offset), values); });
     const auto write_masked = [&] {
-      if (can_mask_block()) {
+      if (can_mask_block() && !transposes()) {
         b_.CreateMaskedStore(pack(values), block(), alignment(), block_mask());
       } else {
         write_active_lanes(values);
@@ -54,7 +61,7 @@ class Accessor {
       return Parts{};
     };
     const auto write_all = [&] {
-      if (is_gapless()) {
+      if (is_gapless() && !transposes()) {
         b_.CreateAlignedStore(pack(values), block(), alignment());
       } else {
         scatter(values);
@@ -62,14 +69,16 @@ class Accessor {
       return Parts{};
     };
     const bool masks_well = can_mask_block() && b_.machine.target.has_masks;
-    if (!is_full() && (masks_well || !is_gapless())) return void(write_masked());
+    if (!is_full() && (masks_well || !is_gapless() || transposes())) return void(write_masked());
     b_.choose(b_.all(at_.mask), Odds::Likely, write_all, write_masked);
   }
 
   Value* update(Opcode combiner, Value* value) {
     const auto zero = [&] { return Parts{llvm::Constant::getNullValue(row_type())}; };
     if (lanes_ == 1) {
-      return b_.choose(at_.mask, Odds::Likely, [&] { return Parts{update_scalar(address(at_.offset), combiner, value)}; }, zero)[0];
+      return b_.choose(
+          at_.mask, Odds::Likely,
+          [&] { return Parts{update_scalar(address(at_.offset), combiner, value)}; }, zero)[0];
     }
     Value* values = b_.spill(value);
     Value* olds = b_.spill(zero()[0]);
@@ -101,12 +110,17 @@ class Accessor {
   }
 
   Value* lane_address(Value* offsets, int lane) {
-    return is_linear() ? address(offsets, std::int64_t{lane} * at_.step) : address(b_.CreateExtractElement(offsets, lane));
+    return is_linear() ? address(offsets, std::int64_t{lane} * at_.step)
+                       : address(b_.CreateExtractElement(offsets, lane));
   }
 
   [[nodiscard]] bool is_linear() const { return LaneBuilder::lanes_of(at_.offset) == 1; }
   [[nodiscard]] bool is_gapless() const { return is_linear() && std::abs(at_.step) == at_.size; }
-  [[nodiscard]] bool is_full() const { return llvm::PatternMatch::match(at_.mask, llvm::PatternMatch::m_AllOnes()); }
+  [[nodiscard]] bool is_full() const {
+    return llvm::PatternMatch::match(at_.mask, llvm::PatternMatch::m_AllOnes());
+  }
+  /// Shuffling a block of large elements takes work that grows with the square of their size.
+  [[nodiscard]] bool transposes() const { return at_.size >= 4; }
   [[nodiscard]] llvm::Align alignment() const { return llvm::Align(byte_size(at_.dtype)); }
   [[nodiscard]] llvm::Type* row_type() const { return LaneBuilder::with_lanes(scalar_, lanes_); }
 
@@ -114,30 +128,37 @@ class Accessor {
 
   [[nodiscard]] int block_size() const { return ((lanes_ - 1) * std::abs(at_.step)) + at_.size; }
   [[nodiscard]] int first_lane_position() const { return (lanes_ - 1) * std::max(-at_.step, 0); }
-  [[nodiscard]] llvm::Type* block_type() const { return LaneBuilder::with_lanes(scalar_, block_size()); }
+  [[nodiscard]] llvm::Type* block_type() const {
+    return LaneBuilder::with_lanes(scalar_, block_size());
+  }
   Value* block() { return address(at_.offset, -first_lane_position()); }
 
   [[nodiscard]] bool can_mask_block() const {
     const Machine& machine = b_.machine;
-    return is_gapless() && (machine.target.has_masks || (machine.has_masked_moves && byte_size(at_.dtype) >= 4));
+    return is_gapless() &&
+           (machine.target.has_masks || (machine.has_masked_moves && byte_size(at_.dtype) >= 4));
   }
 
   /// Arranges `rows`, each with a value for every lane, as a gapless block.
   Value* arrange(Value* rows, int row_step) {
     llvm::SmallVector<int> picks(block_size());
     for (int lane = 0; lane < lanes_; ++lane) {
-      for (int k = 0; k < at_.size; ++k) picks[first_lane_position() + (lane * at_.step) + k] = (k * row_step) + lane;
+      for (int k = 0; k < at_.size; ++k)
+        picks[first_lane_position() + (lane * at_.step) + k] = (k * row_step) + lane;
     }
     return at_.step == 1 ? rows : b_.CreateShuffleVector(rows, picks);
   }
 
   Value* block_mask() { return b_.to_bits(arrange(at_.mask, 0)); }
-  Value* pack(const Parts& values) { return arrange(at_.size == 1 ? values[0] : llvm::concatenateVectors(b_, values), lanes_); }
+  Value* pack(const Parts& values) {
+    return arrange(at_.size == 1 ? values[0] : llvm::concatenateVectors(b_, values), lanes_);
+  }
 
   Parts unpack(Value* block) {
     if (at_.step == 1 && at_.size == 1) return {block};
     Parts rows;
-    for (int k = 0; k < at_.size; ++k) rows.push_back(b_.slice(block, first_lane_position() + k, lanes_, at_.step));
+    for (int k = 0; k < at_.size; ++k)
+      rows.push_back(b_.slice(block, first_lane_position() + k, lanes_, at_.step));
     return rows;
   }
 
@@ -154,7 +175,8 @@ class Accessor {
 
   Parts zero_inactive(Parts rows) {
     if (lanes_ == 1 || is_full()) return rows;
-    for (Value*& row : rows) row = b_.CreateSelect(b_.to_bits(at_.mask), row, llvm::Constant::getNullValue(row_type()));
+    for (Value*& row : rows)
+      row = b_.CreateSelect(b_.to_bits(at_.mask), row, llvm::Constant::getNullValue(row_type()));
     return rows;
   }
 
@@ -163,26 +185,24 @@ class Accessor {
     Value* offsets = at_.offset;
     if (!is_full()) {
       if (is_linear()) offsets = at_.offset = spread_offsets();
-      Value* first = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(at_.mask), b_.getTrue());
+      Value* first =
+          b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(at_.mask), b_.getTrue());
       const auto stand_in = [&] {
         Value* safe = b_.CreateVectorSplat(lanes_, b_.CreateExtractElement(offsets, first));
         return Parts{b_.CreateSelect(b_.to_bits(at_.mask), offsets, safe)};
       };
-      offsets = b_.choose(b_.all(at_.mask), Odds::Even, [&] { return Parts{offsets}; }, stand_in)[0];
+      offsets =
+          b_.choose(b_.all(at_.mask), Odds::Even, [&] { return Parts{offsets}; }, stand_in)[0];
     }
-    Parts rows(at_.size, llvm::PoisonValue::get(row_type()));
-    for (int lane = 0; lane < lanes_; ++lane) {
-      Value* element = lane_address(offsets, lane);
-      for (int k = 0; k < at_.size; ++k) {
-        rows[k] = b_.CreateInsertElement(rows[k], b_.load_at(scalar_, element, b_.getInt64(k)), lane);
-      }
-    }
-    return rows;
+    Parts elements;
+    for (int lane = 0; lane < lanes_; ++lane) elements.push_back(lane_address(offsets, lane));
+    return gather_elements(b_, elements, scalar_, at_.size);
   }
 
   Value* spread_offsets() {
     llvm::Type* type = LaneBuilder::with_lanes(at_.offset->getType(), lanes_);
-    Value* distances = b_.CreateMul(b_.CreateStepVector(type), llvm::ConstantInt::getSigned(type, at_.step));
+    Value* distances =
+        b_.CreateMul(b_.CreateStepVector(type), llvm::ConstantInt::getSigned(type, at_.step));
     return b_.CreateAdd(b_.CreateVectorSplat(lanes_, at_.offset), distances);
   }
 
@@ -191,11 +211,9 @@ class Accessor {
   }
 
   void scatter(const Parts& rows) {
-    for (int lane = 0; lane < lanes_; ++lane) {
-      Parts values;
-      for (Value* row : rows) values.push_back(b_.CreateExtractElement(row, lane));
-      write_element(lane_address(at_.offset, lane), values);
-    }
+    Parts elements;
+    for (int lane = 0; lane < lanes_; ++lane) elements.push_back(lane_address(at_.offset, lane));
+    scatter_elements(b_, elements, rows);
   }
 
   // ---- In a loop over the active lanes
@@ -209,9 +227,11 @@ class Accessor {
 
   Parts read_active_lanes() {
     Parts rows;
-    for (int k = 0; k < at_.size; ++k) rows.push_back(b_.spill(llvm::Constant::getNullValue(row_type())));
+    for (int k = 0; k < at_.size; ++k)
+      rows.push_back(b_.spill(llvm::Constant::getNullValue(row_type())));
     for_active_lanes([&](Value* lane, Value* element) {
-      for (int k = 0; k < at_.size; ++k) b_.store_at(b_.load_at(scalar_, element, b_.getInt64(k)), rows[k], lane);
+      for (int k = 0; k < at_.size; ++k)
+        b_.store_at(b_.load_at(scalar_, element, b_.getInt64(k)), rows[k], lane);
     });
     for (Value*& row : rows) row = b_.load_at(row_type(), row, b_.getInt64(0));
     return rows;
@@ -251,7 +271,8 @@ void emit_write(LaneBuilder& b, const Place& place, Parts values) {
 }
 
 Value* emit_update(LaneBuilder& b, const Place& place, Opcode combiner, Value* value) {
-  return b.from_memory(Accessor(b, place).update(combiner, b.to_memory(value, place.dtype)), place.dtype);
+  return b.from_memory(Accessor(b, place).update(combiner, b.to_memory(value, place.dtype)),
+                       place.dtype);
 }
 
 }  // namespace lanewise::codegen

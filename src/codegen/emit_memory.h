@@ -19,6 +19,7 @@ struct Place {
 
 Parts emit_read(LaneBuilder& b, const Place& place);
 void emit_write(LaneBuilder& b, const Place& place, Parts values);
-llvm::Value* emit_update(LaneBuilder& b, const Place& place, ir::Opcode combiner, llvm::Value* value);
+llvm::Value* emit_update(LaneBuilder& b, const Place& place, ir::Opcode combiner,
+                         llvm::Value* value);
 
 }  // namespace lanewise::codegen

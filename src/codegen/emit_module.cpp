@@ -12,7 +12,8 @@ void emit_module(const ir::Module& module, const Machine& machine, llvm::Module&
   std::vector<llvm::Function*> functions;
   for (const auto& source : module.functions) {
     const bool is_task = source->task.has_value();
-    const std::vector<llvm::Type*> parameters(is_task ? 4 : 3, llvm::PointerType::getUnqual(context));
+    const std::vector<llvm::Type*> parameters(is_task ? 4 : 3,
+                                              llvm::PointerType::getUnqual(context));
     llvm::Function* function = functions.emplace_back(llvm::Function::Create(
         llvm::FunctionType::get(llvm::Type::getVoidTy(context), parameters, false),
         is_task ? llvm::Function::InternalLinkage : llvm::Function::ExternalLinkage,

@@ -14,7 +14,9 @@ using Odds = LaneBuilder::Odds;
 static_assert(sizeof(abi::Task) == 48 && sizeof(abi::Reduction) == 2);
 static_assert(sizeof(abi::BoundsFault) == 16 && sizeof(abi::Subscript) == 24);
 
-Value* Emitter::context_member(std::size_t offset) { return b_.CreatePtrAdd(context_, b_.getInt64(offset)); }
+Value* Emitter::context_member(std::size_t offset) {
+  return b_.CreatePtrAdd(context_, b_.getInt64(offset));
+}
 
 void Emitter::call_service(std::size_t offset, const Parts& arguments) {
   Value* services = b_.CreateLoad(b_.getPtrTy(), context_member(offsetof(abi::Context, services)));
@@ -38,7 +40,8 @@ Value* Emitter::words_of_first_lane(Value* mask, ir::ValueSpan values) {
   for (std::int64_t k = 0; const ir::Value* value : values) {
     Value* scalar = get(value);
     if (value->type.lanes() > 1) {
-      if (lane == nullptr) lane = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(mask), b_.getTrue());
+      if (lane == nullptr)
+        lane = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(mask), b_.getTrue());
       scalar = b_.CreateExtractElement(scalar, lane);
     }
     if (is_integer(value->dtype())) scalar = emit_cast(b_, scalar, value->dtype(), ir::DType::I64);
@@ -56,9 +59,11 @@ void Emitter::emit_launch(const ir::Op& op) {
     reductions.push_back(static_cast<std::uint8_t>(op.results[k]->dtype()));
   }
   llvm::Constant* task = global(llvm::ConstantStruct::getAnon(
-      {functions_[op.attributes.immediate], global(llvm::ConstantDataArray::get(b_.getContext(), reductions)),
-       b_.getInt64(info->cost), b_.getInt32(op.results.size()), b_.getInt32(info->rank), b_.getInt32(info->grain),
-       b_.getInt32(op.attributes.threads), b_.getInt32(info->bounded ? 1 : 0), b_.getInt32(info->site)}));
+      {functions_[op.attributes.immediate],
+       global(llvm::ConstantDataArray::get(b_.getContext(), reductions)), b_.getInt64(info->cost),
+       b_.getInt32(op.results.size()), b_.getInt32(info->rank), b_.getInt32(info->grain),
+       b_.getInt32(op.attributes.threads), b_.getInt32(info->bounded ? 1 : 0),
+       b_.getInt32(info->site)}));
 
   // The box comes first in the same block as the arguments.
   Value* box = b_.scratch(b_.getInt64Ty(), std::ssize(get(op.operands)));
@@ -76,9 +81,10 @@ void Emitter::emit_guard(const ir::Op& op) {
   b_.when(b_.CreateNot(b_.all(is_inside)), Odds::Unlikely, [&] {
     const ir::ValueSpan triples = ir::ValueSpan(op.operands).subspan(1);
     llvm::Constant* fault = global(llvm::ConstantStruct::getAnon(
-        {b_.getInt32(op.site), b_.getInt32(triples.size() / 3), b_.getInt32(op.attributes.immediate),
-         b_.getInt32(is_fatal ? 1 : 0)}));
-    call_service(offsetof(abi::Services, out_of_bounds), {fault, words_of_first_lane(b_.CreateNot(is_inside), triples)});
+        {b_.getInt32(op.site), b_.getInt32(triples.size() / 3),
+         b_.getInt32(op.attributes.immediate), b_.getInt32(is_fatal ? 1 : 0)}));
+    call_service(offsetof(abi::Services, out_of_bounds),
+                 {fault, words_of_first_lane(b_.CreateNot(is_inside), triples)});
     if (is_fatal) return_if(b_.getTrue());
   });
 }

@@ -25,7 +25,8 @@ Emitter::Emitter(const ir::Module& module, const std::vector<llvm::Function*>& f
 
 void Emitter::emit_function() {
   for (const ir::Value* value : source_.constants()) {
-    parts(value) = {b_.constant({value->dtype(), static_cast<Word>(value->def->attributes.immediate)})};
+    parts(value) = {
+        b_.constant({value->dtype(), static_cast<Word>(value->def->attributes.immediate)})};
   }
   const ir::ValueSpan parameters = source_.parameters();
   const std::size_t box = source_.task ? 2 * source_.task->rank : 0;
@@ -53,7 +54,8 @@ void Emitter::load_words(ir::ValueSpan values, Value* words) {
   for (const ir::Value* value : values) {
     const bool is_array = value->type.is_array();
     for (int k = 0; k < word_count(value->type); ++k) {
-      llvm::Type* type = is_array && k == 0 ? static_cast<llvm::Type*>(b_.getPtrTy()) : b_.getInt64Ty();
+      llvm::Type* type =
+          is_array && k == 0 ? static_cast<llvm::Type*>(b_.getPtrTy()) : b_.getInt64Ty();
       Value* word = b_.load_at(type, words, b_.getInt64(position++));
       parts(value).push_back(is_array ? word : b_.from_word(word, value->dtype()));
     }
@@ -64,7 +66,8 @@ void Emitter::store_words(ir::ValueSpan values, Value* words) {
   std::int64_t position = 0;
   for (const ir::Value* value : values) {
     for (Value* part : parts(value)) {
-      b_.store_at(value->type.is_array() ? part : b_.to_word(part, value->dtype()), words, b_.getInt64(position++));
+      b_.store_at(value->type.is_array() ? part : b_.to_word(part, value->dtype()), words,
+                  b_.getInt64(position++));
     }
   }
 }
@@ -99,7 +102,8 @@ void Emitter::emit(const ir::Op& op) {
     case Rule::Allocate:
       return set(op, emit_slot(op));
     case Rule::ArrayProperty: {
-      const std::size_t skipped = op.code == Opcode::Stride ? op.operands[0]->type.array().rank() : 0;
+      const std::size_t skipped =
+          op.code == Opcode::Stride ? op.operands[0]->type.array().rank() : 0;
       return set(op, parts(op.operands[0])[1 + skipped + immediate]);
     }
     case Rule::Reduce:
@@ -120,7 +124,8 @@ void Emitter::emit(const ir::Op& op) {
     case Rule::Message:
       return emit_message(op);
     case Rule::LaunchKey:
-      return set(op, b_.CreateLoad(b_.getInt64Ty(), context_member(offsetof(abi::Context, random_key))));
+      return set(
+          op, b_.CreateLoad(b_.getInt64Ty(), context_member(offsetof(abi::Context, random_key))));
     case Rule::Splat:
       for (Value* part : parts(op.operands[0])) {
         const int lanes = op.result()->type.lanes();
@@ -129,7 +134,8 @@ void Emitter::emit(const ir::Op& op) {
       }
       return;
     case Rule::Iota:
-      return set(op, b_.CreateStepVector(b_.type_of(op.result()->dtype(), op.result()->type.lanes())));
+      return set(op,
+                 b_.CreateStepVector(b_.type_of(op.result()->dtype(), op.result()->type.lanes())));
     case Rule::FoldLanes:
       return set(op, emit_fold(op));
     case Rule::Constant:
@@ -151,7 +157,8 @@ Value* Emitter::emit_elementwise(const ir::Op& op) {
   const Parts in = get(op.operands);
   if (op.code == Opcode::Select) return b_.CreateSelect(b_.to_bits(in[0]), in[1], in[2]);
   if (op.code == Opcode::Cast) return emit_cast(b_, in[0], from, type.dtype());
-  if (op.code == Opcode::Bitcast) return b_.CreateBitCast(in[0], b_.type_of(type.dtype(), type.lanes()));
+  if (op.code == Opcode::Bitcast)
+    return b_.CreateBitCast(in[0], b_.type_of(type.dtype(), type.lanes()));
   return emit_arithmetic(b_, op.code, from, in);
 }
 
@@ -161,10 +168,13 @@ Value* Emitter::emit_fold(const ir::Op& op) {
   Value* lanes = get(op.operands[0]);
   if (dtype == DType::U1 && combiner == Opcode::Or) return b_.any(lanes);
   for (int half = LaneBuilder::lanes_of(lanes) / 2; half > 1; half /= 2) {
-    lanes = emit_arithmetic(b_, combiner, dtype, {b_.slice(lanes, 0, half), b_.slice(lanes, half, half)});
+    lanes = emit_arithmetic(b_, combiner, dtype,
+                            {b_.slice(lanes, 0, half), b_.slice(lanes, half, half)});
   }
   if (dtype == DType::U1) lanes = b_.to_bits(lanes);
-  return emit_arithmetic(b_, combiner, dtype, {b_.CreateExtractElement(lanes, b_.getInt32(0)), b_.CreateExtractElement(lanes, 1)});
+  return emit_arithmetic(
+      b_, combiner, dtype,
+      {b_.CreateExtractElement(lanes, b_.getInt32(0)), b_.CreateExtractElement(lanes, 1)});
 }
 
 Value* Emitter::emit_slot(const ir::Op& op) {
@@ -191,14 +201,17 @@ void Emitter::emit_access(const ir::Op& op) {
                     .mask = get(op.operands[2])};
   if (op.code == Opcode::Read) parts(moved) = emit_read(b_, place);
   if (op.code == Opcode::Write) emit_write(b_, place, parts(moved));
-  if (op.code == Opcode::Update) set(op, emit_update(b_, place, op.attributes.combiner, get(moved)));
+  if (op.code == Opcode::Update)
+    set(op, emit_update(b_, place, op.attributes.combiner, get(moved)));
 }
 
 void Emitter::emit_reduce(const ir::Op& op) {
   const DType dtype = op.operands[0]->dtype();
   const Place place{dtype, 1, get(op.operands[0]), b_.getInt32(0), 0, b_.getTrue()};
   Value* value = emit_cast(b_, get(op.operands[1]), op.operands[1]->dtype(), dtype);
-  emit_write(b_, place, {emit_arithmetic(b_, op.attributes.combiner, dtype, {emit_read(b_, place)[0], value})});
+  emit_write(
+      b_, place,
+      {emit_arithmetic(b_, op.attributes.combiner, dtype, {emit_read(b_, place)[0], value})});
 }
 
 }  // namespace lanewise::codegen

@@ -12,8 +12,8 @@ namespace lanewise::codegen {
 class Emitter {
  public:
   /// `functions` has the declaration of each of the module's functions.
-  Emitter(const ir::Module& module, const std::vector<llvm::Function*>& functions, std::size_t number,
-          const Machine& machine);
+  Emitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
+          std::size_t number, const Machine& machine);
 
   void emit_function();
 

@@ -35,7 +35,8 @@ llvm::Type* LaneBuilder::type_of(DType dtype, int lanes) {
 }
 
 llvm::Constant* LaneBuilder::constant(ir::Scalar value) {
-  return llvm::ConstantExpr::getBitCast(getIntN(bit_width(value.dtype), value.bits), type_of(value.dtype));
+  return llvm::ConstantExpr::getBitCast(getIntN(bit_width(value.dtype), value.bits),
+                                        type_of(value.dtype));
 }
 
 Value* LaneBuilder::to_bits(Value* mask) {
@@ -44,10 +45,13 @@ Value* LaneBuilder::to_bits(Value* mask) {
   return CreateIsNeg(mask);
 }
 
-Value* LaneBuilder::from_bits(Value* bits) { return CreateSExt(bits, type_of(DType::U1, lanes_of(bits))); }
+Value* LaneBuilder::from_bits(Value* bits) {
+  return CreateSExt(bits, type_of(DType::U1, lanes_of(bits)));
+}
 
 Value* LaneBuilder::to_memory(Value* value, DType dtype) {
-  return dtype == DType::U1 ? CreateZExt(to_bits(value), memory_type(dtype, lanes_of(value))) : value;
+  return dtype == DType::U1 ? CreateZExt(to_bits(value), memory_type(dtype, lanes_of(value)))
+                            : value;
 }
 
 Value* LaneBuilder::from_memory(Value* value, DType dtype) {
@@ -69,7 +73,8 @@ Value* LaneBuilder::slice(Value* vector, int first, int count, int step) {
 }
 
 Value* LaneBuilder::lane_set(Value* mask) {
-  if (auto* known = llvm::dyn_cast<llvm::Constant>(mask); known != nullptr && known->isAllOnesValue()) {
+  if (auto* known = llvm::dyn_cast<llvm::Constant>(mask);
+      known != nullptr && known->isAllOnesValue()) {
     return getInt64(~std::uint64_t{0} >> (64 - lanes_of(mask)));
   }
   return CreateZExt(CreateBitCast(to_bits(mask), getIntNTy(lanes_of(mask))), getInt64Ty());
@@ -83,15 +88,18 @@ Value* LaneBuilder::fold_mask(Value* mask, bool wants_any) {
   // Merging registers first leaves one move from SIMD to scalar.
   for (int half = lanes_of(mask) / 2; half >= machine.register_lanes; half /= 2) {
     Value* low = slice(mask, 0, half);
-    mask = CreateBinOp(wants_any ? llvm::Instruction::Or : llvm::Instruction::And, low, slice(mask, half, half));
+    mask = CreateBinOp(wants_any ? llvm::Instruction::Or : llvm::Instruction::And, low,
+                       slice(mask, half, half));
   }
   Value* set = CreateBitCast(to_bits(mask), getIntNTy(lanes_of(mask)));
-  return wants_any ? CreateIsNotNull(set) : CreateICmpEQ(set, llvm::Constant::getAllOnesValue(set->getType()));
+  return wants_any ? CreateIsNotNull(set)
+                   : CreateICmpEQ(set, llvm::Constant::getAllOnesValue(set->getType()));
 }
 
 Value* LaneBuilder::scratch(llvm::Type* type, std::int64_t count) {
   llvm::BasicBlock& entry = function_.getEntryBlock();
-  llvm::AllocaInst* memory = IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(type, count));
+  llvm::AllocaInst* memory =
+      IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(type, count));
   const std::uint64_t bytes = type->getPrimitiveSizeInBits() / 8 * count;
   memory->setAlignment(llvm::Align(bytes >= 32 ? 4 * machine.register_lanes : 16));
   return memory;
@@ -105,15 +113,19 @@ Value* LaneBuilder::spill(Value* value) {
 
 Value* LaneBuilder::load_at(llvm::Type* type, Value* base, Value* index) {
   llvm::Type* scalar = type->getScalarType();
-  return CreateAlignedLoad(type, CreateGEP(scalar, base, index), function_.getDataLayout().getABITypeAlign(scalar));
+  return CreateAlignedLoad(type, CreateGEP(scalar, base, index),
+                           function_.getDataLayout().getABITypeAlign(scalar));
 }
 
 void LaneBuilder::store_at(Value* value, Value* base, Value* index) {
   llvm::Type* scalar = value->getType()->getScalarType();
-  CreateAlignedStore(value, CreateGEP(scalar, base, index), function_.getDataLayout().getABITypeAlign(scalar));
+  CreateAlignedStore(value, CreateGEP(scalar, base, index),
+                     function_.getDataLayout().getABITypeAlign(scalar));
 }
 
-llvm::BasicBlock* LaneBuilder::new_block() { return llvm::BasicBlock::Create(getContext(), "", &function_); }
+llvm::BasicBlock* LaneBuilder::new_block() {
+  return llvm::BasicBlock::Create(getContext(), "", &function_);
+}
 
 void LaneBuilder::branch(Value* condition, Odds odds, llvm::BasicBlock* yes, llvm::BasicBlock* no) {
   llvm::MDBuilder metadata(getContext());
@@ -125,7 +137,8 @@ void LaneBuilder::branch(Value* condition, Odds odds, llvm::BasicBlock* yes, llv
 
 Parts LaneBuilder::choose(Value* condition, Odds odds, const std::function<Parts()>& yes,
                           const std::function<Parts()>& no) {
-  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition)) return known->isOne() ? yes() : no();
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition))
+    return known->isOne() ? yes() : no();
   std::array blocks{new_block(), new_block()};
   llvm::BasicBlock* after = new_block();
   branch(condition, odds, blocks[0], blocks[1]);

@@ -34,7 +34,8 @@ struct Linker {
   Linker() {
     orc::SymbolMap symbols;
     for (const auto& [name, address] : library_functions()) {
-      symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+      symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
+                                       llvm::JITSymbolFlags::Exported};
     }
     require(library.define(orc::absoluteSymbols(std::move(symbols))));
   }
@@ -62,6 +63,8 @@ LoadedCode::LoadedCode(std::string_view object_code) {
   entry_ = require(linker.session.lookup({library_}, kEntrySymbol)).toPtr<abi::HostEntry>();
 }
 
-LoadedCode::~LoadedCode() { llvm::consumeError(Linker::instance().session.removeJITDylib(*library_)); }
+LoadedCode::~LoadedCode() {
+  llvm::consumeError(Linker::instance().session.removeJITDylib(*library_));
+}
 
 }  // namespace lanewise::codegen

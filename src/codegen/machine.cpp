@@ -10,7 +10,8 @@ namespace {
 
 void describe_x86(Machine& machine, const llvm::StringMap<bool>& has, int simd_width) {
   const bool has_avx2 = has.lookup("avx2") && has.lookup("fma");
-  const bool has_avx512 = has.lookup("avx512vl") && has.lookup("avx512bw") && has.lookup("avx512dq");
+  const bool has_avx512 =
+      has.lookup("avx512vl") && has.lookup("avx512bw") && has.lookup("avx512dq");
   int lanes = has_avx2 ? 8 : 4;
   if (has_avx512) lanes = 16;
   if (simd_width > 1 && simd_width < lanes) {
@@ -22,7 +23,8 @@ void describe_x86(Machine& machine, const llvm::StringMap<bool>& has, int simd_w
   if (lanes == 16) machine.name = "AVX-512";
   machine.register_lanes = lanes;
   machine.has_masked_moves = lanes >= 8;
-  machine.target = {.registers = lanes == 16 ? 32 : 16, .has_fma = lanes >= 8, .has_masks = lanes == 16};
+  machine.target = {
+      .registers = lanes == 16 ? 32 : 16, .has_fma = lanes >= 8, .has_masks = lanes == 16};
 }
 
 }  // namespace
@@ -37,7 +39,7 @@ Machine host_machine(int simd_width) {
                   .features = features.getString(),
                   .tuning = kCpu,
                   .name = "NEON",
-                  .target = {.registers = 32}};
+                  .target = {.registers = 32, .has_estimates = false}};
   if (llvm::Triple(machine.triple).isX86()) describe_x86(machine, kFeatures, simd_width);
   machine.target.simd_width = simd_width != 0 ? simd_width : machine.register_lanes;
   return machine;

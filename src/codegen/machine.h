@@ -12,8 +12,8 @@ struct Machine {
   std::string cpu;
   std::string features;
   std::string tuning;
-  std::string name;            ///< Such as "AVX2".
-  int register_lanes = 4;      ///< Lanes of 32 bits in one real register.
+  std::string name;               ///< Such as "AVX2".
+  int register_lanes = 4;         ///< Lanes of 32 bits in one real register.
   bool has_masked_moves = false;  ///< For scalars of 32 and 64 bits, even if slow.
   ir::Target target;
 };

@@ -20,7 +20,8 @@ namespace lanewise::codegen {
 namespace {
 
 std::unique_ptr<llvm::TargetMachine> make_target_machine(const Machine& machine) {
-  static const bool kHasFailed = llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
+  static const bool kHasFailed =
+      llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
   const llvm::Triple triple(machine.triple);
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
@@ -32,7 +33,8 @@ std::unique_ptr<llvm::TargetMachine> make_target_machine(const Machine& machine)
                                   llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
-std::string emit_file(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
+std::string emit_file(llvm::Module& module, llvm::TargetMachine& machine,
+                      llvm::CodeGenFileType type) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
@@ -44,7 +46,8 @@ std::string emit_file(llvm::Module& module, llvm::TargetMachine& machine, llvm::
 
 }  // namespace
 
-std::string make_object_code(const ir::Module& module, const Machine& machine, const Listings& listings) {
+std::string make_object_code(const ir::Module& module, const Machine& machine,
+                             const Listings& listings) {
   const std::unique_ptr<llvm::TargetMachine> target = make_target_machine(machine);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
@@ -64,7 +67,8 @@ std::string make_object_code(const ir::Module& module, const Machine& machine, c
     listings.llvm(text);
   }
   if (listings.assembly) {
-    listings.assembly(emit_file(*llvm::CloneModule(output), *target, llvm::CodeGenFileType::AssemblyFile));
+    listings.assembly(
+        emit_file(*llvm::CloneModule(output), *target, llvm::CodeGenFileType::AssemblyFile));
   }
   return emit_file(output, *target, llvm::CodeGenFileType::ObjectFile);
 }

@@ -19,6 +19,7 @@ struct Listings {
 };
 
 /// A relocatable object file for a module that has been through the whole pipeline.
-std::string make_object_code(const ir::Module& module, const Machine& machine, const Listings& listings = {});
+std::string make_object_code(const ir::Module& module, const Machine& machine,
+                             const Listings& listings = {});
 
 }  // namespace lanewise::codegen

@@ -27,7 +27,8 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.addPass(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));  // Accumulators.
   passes.addPass(llvm::EarlyCSEPass());
   passes.addPass(llvm::SimplifyCFGPass());
-  passes.addPass(llvm::JumpThreadingPass());  // Joins a guard with its access, and flags with exits.
+  passes.addPass(
+      llvm::JumpThreadingPass());  // Joins a guard with its access, and flags with exits.
   passes.addPass(llvm::createFunctionToLoopPassAdaptor(llvm::LoopRotatePass()));
   passes.addPass(llvm::ADCEPass());
   passes.addPass(llvm::SimplifyCFGPass());

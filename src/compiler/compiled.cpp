@@ -70,7 +70,8 @@ class Compiled : public Executable {
 
 }  // namespace
 
-std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options, Variant variant, const Dump& dump) {
+std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options,
+                                          Variant variant, const Dump& dump) {
   const codegen::Machine machine = codegen::host_machine(options.simd_width);
   passes::Context context{.target = machine.target,
                           .in_order = options.in_order,
@@ -82,8 +83,9 @@ std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& opti
   codegen::Listings listings;
   if (dump.wants("llvm")) listings.llvm = [](std::string_view text) { Dump::show("llvm", text); };
   if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
-  const auto executable = std::make_shared<Compiled>(codegen::make_object_code(module, machine, listings),
-                                                     machine.name, std::move(context.remarks));
+  const auto executable =
+      std::make_shared<Compiled>(codegen::make_object_code(module, machine, listings), machine.name,
+                                 std::move(context.remarks));
   executable->frame_bytes = frame_size(module.entry());
   executable->is_brief = count_executed_ops(module.entry().body()) <= kBriefOps;
   return executable;

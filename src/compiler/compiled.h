@@ -10,6 +10,7 @@
 namespace lanewise::compiler {
 
 /// Takes `module` through the pipeline to machine code for this processor.
-std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options, Variant variant, const Dump& dump);
+std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options,
+                                          Variant variant, const Dump& dump);
 
 }  // namespace lanewise::compiler

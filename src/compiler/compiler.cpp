@@ -18,7 +18,8 @@ std::shared_ptr<const Executable> Compiler::compile(const ir::Module& module, Va
   if (dump.wants("frontend")) Dump::show("frontend", to_string(module));
   ir::verify(module, "the front end");
 
-  std::string key = fmt::format("{} {}\n{}", variant.overlapping, variant.huge, canonical_text(module));
+  std::string key =
+      fmt::format("{} {}\n{}", variant.overlapping, variant.huge, canonical_text(module));
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = cache_.find(key); found != cache_.end()) {
@@ -28,7 +29,8 @@ std::shared_ptr<const Executable> Compiler::compile(const ir::Module& module, Va
 
   // Other threads compile meanwhile. If one races on the same module, each keeps its own result.
   const std::shared_ptr<Executable> executable =
-      options_.interpret ? make_interpreted(clone(module)) : make_compiled(clone(module), options_, variant, dump);
+      options_.interpret ? make_interpreted(clone(module))
+                         : make_compiled(clone(module), options_, variant, dump);
   executable->uses_random = std::ranges::any_of(module.functions, [](const auto& function) {
     return contains(function->body(), ir::Opcode::Random);
   });

@@ -15,7 +15,9 @@ Dump Dump::from_environment() {
 
 bool Dump::wants(std::string_view stage) const {
   if (stages_.empty()) return false;
-  const auto names = [&](std::string_view name) { return stages_.find(fmt::format(",{},", name)) != std::string::npos; };
+  const auto names = [&](std::string_view name) {
+    return stages_.find(fmt::format(",{},", name)) != std::string::npos;
+  };
   return names(stage) || (stage != "times" && names("all"));
 }
 

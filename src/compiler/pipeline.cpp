@@ -105,12 +105,14 @@ const Pass* find_pass(std::string_view name) {
   return found == kPipeline.end() ? nullptr : found;
 }
 
-void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context, const Dump& dump) {
+void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context,
+                const Dump& dump) {
   std::string times;
   for (const Pass& pass : steps) {
     const auto start = std::chrono::steady_clock::now();
     pass.run(module, context);
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::milli> taken =
+        std::chrono::steady_clock::now() - start;
     if (dump.wants("times")) times += fmt::format("// {:9.3f} ms  {}\n", taken.count(), pass.name);
     if (dump.wants(pass.name)) Dump::show(pass.name, to_string(module));
     ir::verify(module, pass.name);

@@ -21,6 +21,7 @@ std::span<const Pass> pipeline();
 const Pass* find_pass(std::string_view name);
 
 /// Runs, verifies, times and dumps each step.
-void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context, const Dump& dump);
+void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context,
+                const Dump& dump);
 
 }  // namespace lanewise::compiler

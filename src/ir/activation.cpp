@@ -61,7 +61,8 @@ Axis Activation::axis(const Value* array, int position) {
 }
 
 std::byte* Activation::address(const Value* array, std::int64_t offset) {
-  return std::bit_cast<std::byte*>(words(array)[0] + (static_cast<Word>(offset) * byte_size(array->dtype())));
+  return std::bit_cast<std::byte*>(words(array)[0] +
+                                   (static_cast<Word>(offset) * byte_size(array->dtype())));
 }
 
 }  // namespace lanewise::ir

@@ -145,8 +145,9 @@ void Builder::store(Value* array, const Values& subscripts, Value* value) {
 }
 
 Value* Builder::atomic(Opcode combiner, Value* array, const Values& subscripts, Value* value) {
-  return this->value(Opcode::Atomic, concat(concat({array}, subscripts), {&value, 1}), value->type,
-                     {.combiner = combiner, .bounds = bounds, .fast = fast && is_float(value->dtype())});
+  return this->value(
+      Opcode::Atomic, concat(concat({array}, subscripts), {&value, 1}), value->type,
+      {.combiner = combiner, .bounds = bounds, .fast = fast && is_float(value->dtype())});
 }
 
 Value* Builder::add_argument(Region* region, Type type, std::string name) {

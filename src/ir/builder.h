@@ -84,7 +84,8 @@ class Builder {
   void store(Value* array, const Values& subscripts, Value* value);
   Value* atomic(Opcode combiner, Value* array, const Values& subscripts, Value* value);
   /// Without a predicate, these two always happen.
-  Value* read(Value* array, Value* offset, const Type& type, Value* predicate = nullptr, int step = 0);
+  Value* read(Value* array, Value* offset, const Type& type, Value* predicate = nullptr,
+              int step = 0);
   void write(Value* array, Value* offset, Value* value, Value* predicate = nullptr, int step = 0);
 
   // ---- Control

@@ -21,7 +21,8 @@ const std::vector<bool>& summarise(const Module& module, std::int64_t index, Sum
     }
   });
   std::vector<bool>& parameters = summary.emplace();
-  for (const Value* parameter : function.parameters()) parameters.push_back(is_written[parameter->id]);
+  for (const Value* parameter : function.parameters())
+    parameters.push_back(is_written[parameter->id]);
   return parameters;
 }
 

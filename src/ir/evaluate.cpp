@@ -61,7 +61,7 @@ double evaluate_float(Opcode code, Float a, Float b, Float c) {
     case Ceil: return std::ceil(a);
     case Round: return std::round(a);
     case Sqrt: return std::sqrt(a);
-    case Rsqrt: return 1 / std::sqrt(a);
+    case Rsqrt: case RsqrtEstimate: return 1 / std::sqrt(a);
     case Exp: return std::exp(x);
     case Log: return std::log(x);
     case Sin: return std::sin(x);
@@ -146,7 +146,8 @@ Scalar evaluate(Opcode code, DType result, std::span<const Scalar> operands) {
   if (result == DType::U1) return {result, evaluate_integer(code, a, b) & 1};
   if (is_integer(result)) return Scalar::from_uint(result, evaluate_integer(code, a, b));
   if (result == DType::F64) {
-    return Scalar::from_float(result, evaluate_float(code, a.as_float(), b.as_float(), c.as_float()));
+    return Scalar::from_float(result,
+                              evaluate_float(code, a.as_float(), b.as_float(), c.as_float()));
   }
   // Halves are computed as f32 and then rounded again.
   const auto single = [](Scalar x) { return static_cast<float>(x.as_float()); };

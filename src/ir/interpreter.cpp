@@ -146,7 +146,8 @@ class Call {
     const Scalar old = Scalar::load(array->dtype(), address);
     if (value != nullptr) {
       const Scalar given = values_.scalar(value, component).cast(old.dtype);
-      (takes_combiner(op.code) ? combine(op.attributes.combiner, old, given) : given).store(address);
+      (takes_combiner(op.code) ? combine(op.attributes.combiner, old, given) : given)
+          .store(address);
     }
     if (!op.results.empty()) values_.words(op.result())[component] = old.bits;
   }
@@ -166,7 +167,8 @@ class Call {
       const Axis axis = values_.axis(op.operands[0], position++);
       const std::int64_t end = axis.origin + axis.extent;
       std::int64_t index = values_.integer(subscript);
-      if (op.attributes.bounds == Bounds::Clamp) index = std::max(std::min(index, end - 1), axis.origin);
+      if (op.attributes.bounds == Bounds::Clamp)
+        index = std::max(std::min(index, end - 1), axis.origin);
       triples.insert(triples.end(), {index, axis.origin, axis.extent});
       is_inside = is_inside && index >= axis.origin && index < end;
       if (is_inside) offset += (index - axis.origin) * axis.stride;

@@ -66,7 +66,9 @@ std::int64_t Lexer::integer() {
 
 std::string_view Lexer::number() {
   peek();
-  const auto is_part = [](char c) { return is_word_character(c) || c == '-' || c == '+' || c == '.'; };
+  const auto is_part = [](char c) {
+    return is_word_character(c) || c == '-' || c == '+' || c == '.';
+  };
   return take(std::ranges::find_if_not(rest_, is_part) - rest_.begin());
 }
 

@@ -298,7 +298,8 @@ Module parse_module(std::string_view text) {
   Module module;
   std::vector<PendingCall> calls;
   std::map<std::string_view, int> numbers;
-  for (lexer.skip_blank_lines(); numbers.empty() || lexer.peek() != '\0'; lexer.skip_blank_lines()) {
+  for (lexer.skip_blank_lines(); numbers.empty() || lexer.peek() != '\0';
+       lexer.skip_blank_lines()) {
     const bool is_task = lexer.accept("task");
     if (!is_task) lexer.expect("func");
     lexer.expect("@");

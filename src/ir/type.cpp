@@ -46,7 +46,8 @@ bool ArrayType::has_dense_elements() const { return component_strides == dense_s
 
 bool ArrayType::is_static() const {
   const auto is_known = [](const Axis& a) { return a.extent != kDynamic && a.stride != kDynamic; };
-  return std::ranges::all_of(axes, is_known) && std::ranges::count(component_strides, kDynamic) == 0;
+  return std::ranges::all_of(axes, is_known) &&
+         std::ranges::count(component_strides, kDynamic) == 0;
 }
 
 std::int64_t scalar_count(const ArrayType& array) {

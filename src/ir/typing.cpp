@@ -213,7 +213,8 @@ class Checker {
     const Type& type = op_.code == Opcode::Read ? result() : in_[3]->type;
     require(type.is_numeric() && type.dtype() == array().dtype, "the array has another dtype");
     const Value* offset = in_[1];
-    require(offset->type.is_scalar() && (offset->dtype() == DType::I32 || offset->dtype() == DType::I64),
+    require(offset->type.is_scalar() &&
+                (offset->dtype() == DType::I32 || offset->dtype() == DType::I64),
             "the offset is not i32 or i64");
     require(offset->type.lanes() == 1 || offset->type.lanes() == type.lanes(), "lanes differ");
     check_predicate(in_[2], type.lanes());
@@ -244,7 +245,8 @@ class Checker {
       takes(1);
       check_predicate(in_[0], 1);
       require(arguments.empty() && last.arguments.empty(), "a branch has arguments");
-      for (const Region* arm : op_.regions) require_alike(arm->yields, op_.results, "a yielded value");
+      for (const Region* arm : op_.regions)
+        require_alike(arm->yields, op_.results, "a yielded value");
     } else if (op_.code == Opcode::For) {
       require(in_.size() >= 2 && !arguments.empty(), "expected an index and its bounds");
       check_bounds(arguments[0], in_.first(2));

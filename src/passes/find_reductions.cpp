@@ -22,7 +22,8 @@ Values place_of(const Op& atomic) { return {atomic.operands.begin(), atomic.oper
 /// Whether updates with different combiners, whose order matters, never meet at one place.
 bool updates_commute(const std::vector<const Op*>& atomics) {
   const Opcode first = combiner_of(*atomics.front());
-  if (std::ranges::all_of(atomics, [&](const Op* op) { return combiner_of(*op) == first; })) return true;
+  if (std::ranges::all_of(atomics, [&](const Op* op) { return combiner_of(*op) == first; }))
+    return true;
   std::map<std::vector<std::int64_t>, Opcode> combiners;
   for (const Op* op : atomics) {
     std::vector<std::int64_t> place;
@@ -31,7 +32,8 @@ bool updates_commute(const std::vector<const Op*>& atomics) {
       if (!index || op->attributes.bounds == Bounds::Clamp) return false;
       place.push_back(*index);
     }
-    if (combiners.try_emplace(place, combiner_of(*op)).first->second != combiner_of(*op)) return false;
+    if (combiners.try_emplace(place, combiner_of(*op)).first->second != combiner_of(*op))
+      return false;
   }
   return true;
 }

@@ -56,8 +56,9 @@ class Hoister : public Rewriter {
   }
 
   [[nodiscard]] bool can_leave(const Op& read, const Loop& loop) const {
-    const bool stays_on_device = loop.op->code == Opcode::For ||
-                                 (loop.op->code == Opcode::Parallel && b.function().task.has_value());
+    const bool stays_on_device =
+        loop.op->code == Opcode::For ||
+        (loop.op->code == Opcode::Parallel && b.function().task.has_value());
     return stays_on_device && std::ranges::none_of(loop.written, [&](const Value* array) {
              return context_.alias_class(array) == context_.alias_class(read.operands[0]);
            });

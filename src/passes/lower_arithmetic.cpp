@@ -9,7 +9,8 @@ using namespace ir;
 
 Expr divide_floats(Opcode code, Expr a, Expr b) {
   const DType dtype = a->dtype();
-  if (is_half(dtype)) return divide_floats(code, a.cast(DType::F32), b.cast(DType::F32)).cast(dtype);
+  if (is_half(dtype))
+    return divide_floats(code, a.cast(DType::F32), b.cast(DType::F32)).cast(dtype);
   const Expr quotient = (a / b).apply(Opcode::Floor);
   return code == Opcode::FloorDiv ? quotient : a - (b * quotient);
 }

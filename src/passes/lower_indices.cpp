@@ -79,7 +79,8 @@ class IndexLowering : public Rewriter {
       for (int axis = 0; axis < type.element.rank; ++axis) {
         at.offset = at.offset + (stride(at, type.rank() + axis) * type.element.coordinate(k, axis));
       }
-      components.push_back(transfer(op, at, type.dtype, value != nullptr ? b.extract(value, k) : nullptr));
+      components.push_back(
+          transfer(op, at, type.dtype, value != nullptr ? b.extract(value, k) : nullptr));
     }
     return op.code == Opcode::Load ? b.make(type.element, components) : nullptr;
   }
@@ -93,9 +94,10 @@ class IndexLowering : public Rewriter {
     advance(address, access.path, array.rank(), true);
     Value* value = access.value != nullptr ? map(access.value) : nullptr;
     const Type type = (value != nullptr ? value : op.result())->type;
-    const bool is_one_piece =
-        type.is_scalar() || (array.has_dense_elements() && array.element.size() <= kMaxWholeElement);
-    Value* result = is_one_piece ? transfer(op, address, type, value) : transfer_components(op, address, value);
+    const bool is_one_piece = type.is_scalar() || (array.has_dense_elements() &&
+                                                   array.element.size() <= kMaxWholeElement);
+    Value* result =
+        is_one_piece ? transfer(op, address, type, value) : transfer_components(op, address, value);
     if (result != nullptr) replace(op.result(), result);
   }
 

@@ -5,9 +5,9 @@
 
 namespace lanewise::passes {
 
-/// Turns subscripts into an offset, and a bounds policy into a predicate and a `guard`. Each axis is
-/// checked by one unsigned comparison. Offsets are i32 unless the array is huge, which halves the
-/// registers that lanes spend on them.
+/// Turns subscripts into an offset, and a bounds policy into a predicate and a `guard`. Each axis
+/// is checked by one unsigned comparison. Offsets are i32 unless the array is huge, which halves
+/// the registers that lanes spend on them.
 ///
 /// Expects: scalarised code.
 /// Ensures: no `load`, `store` or `atomic` remains. A whole element is moved only if it is dense.

@@ -55,11 +55,13 @@ class TaskBuilder : public Rewriter {
     if (!imported_.insert(old).second) return;
     reductions.push_back(&reduce);
     replace(old, b.slot(old->dtype()));
-    b.write(map(old), b.zero(DType::I32), b.constant(identity_of(reduce.attributes.combiner, old->dtype())));
+    b.write(map(old), b.zero(DType::I32),
+            b.constant(identity_of(reduce.attributes.combiner, old->dtype())));
   }
 
   void import(Value* value, int depth) {
-    if (value->constant() || is_defined_inside(*value, loop_) || !imported_.insert(value).second) return;
+    if (value->constant() || is_defined_inside(*value, loop_) || !imported_.insert(value).second)
+      return;
     const Op* op = value->def;
     if (op != nullptr && depth < kMaxRecomputedDepth && effect_of(op->code) == Effect::Pure &&
         is_integer(value->dtype()) && arithmetic_cost(*op) <= kCheap) {
@@ -142,9 +144,9 @@ class Outliner : public Rewriter {
 
     Values box = map(loop.operands);
     for (Value*& bound : box) bound = b.cast(bound, DType::I64);
-    const Op* launch = b.create(Opcode::Launch, concat(box, map(built.captures)),
-                                types_of(task.body().yields),
-                                {.immediate = number, .threads = loop.attributes.threads});
+    const Op* launch =
+        b.create(Opcode::Launch, concat(box, map(built.captures)), types_of(task.body().yields),
+                 {.immediate = number, .threads = loop.attributes.threads});
     for (std::size_t k = 0; const Op* reduce : built.reductions) {
       copy(*reduce, {map(reduce->operands[0]), launch->results[k++]});
     }

@@ -36,7 +36,9 @@ bool can_carry_assignments(const Region& region) {
 class Promoter : public Rewriter {
  public:
   Promoter(const Function& source, Builder& builder)
-      : Rewriter(source, builder), is_promoted_(source.value_count()), current_(source.value_count()) {
+      : Rewriter(source, builder),
+        is_promoted_(source.value_count()),
+        current_(source.value_count()) {
     walk(source.body(), [&](const Op& op) { survey(op); });
   }
 
@@ -83,7 +85,8 @@ class Promoter : public Rewriter {
       if (op.code != Opcode::Store) replace(op.result(), old);
       if (op.code == Opcode::Load) return;
       Value* value = map(op.operands.back());
-      assign(*cell, op.code == Opcode::Store ? value : b.apply(op.attributes.combiner, {old, value}));
+      assign(*cell,
+             op.code == Opcode::Store ? value : b.apply(op.attributes.combiner, {old, value}));
     } else if (assigned_.contains(&op)) {
       thread_through(op);
     } else {

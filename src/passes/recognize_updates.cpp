@@ -20,7 +20,8 @@ bool may_coincide(const Op& a, const Op& b) {
   const ValueSpan x = Access(a).subscripts();
   const ValueSpan y = Access(b).subscripts();
   for (std::size_t k = 0; k < std::min(x.size(), y.size()); ++k) {
-    if (x[k]->constant() && y[k]->constant() && x[k]->constant_int() != y[k]->constant_int()) return false;
+    if (x[k]->constant() && y[k]->constant() && x[k]->constant_int() != y[k]->constant_int())
+      return false;
   }
   return true;
 }
@@ -46,7 +47,8 @@ class UpdateFinder {
     const Op* op = value->def;
     if (op == nullptr || op->parent != store.parent || uses_[value->id] != 1) return nullptr;
     if (op->code == Opcode::Load) {
-      const bool is_same = std::ranges::equal(op->operands, ValueSpan(store.operands).first(store.operands.size() - 1));
+      const bool is_same = std::ranges::equal(
+          op->operands, ValueSpan(store.operands).first(store.operands.size() - 1));
       return is_same ? op : nullptr;
     }
     if (family_of(op->code) != family || depth == kMaxDepth) return nullptr;
@@ -61,7 +63,8 @@ class UpdateFinder {
     if (store.code != Opcode::Store) return;
     const Access access(store);
     const Op* top = access.value->def;
-    if (top == nullptr || !is_combiner(top->code) || !are_invariant(access.subscripts(), loop)) return;
+    if (top == nullptr || !is_combiner(top->code) || !are_invariant(access.subscripts(), loop))
+      return;
     const Op* load = find_load(access.value, family_of(top->code), store, 0);
     if (load == nullptr) return;
     for (auto between = accesses.rbegin() + 1; *between != load; ++between) {
@@ -86,7 +89,8 @@ void recognize_updates(Function& function, const Context& context) {
     if (op.code == Opcode::Load) {
       r.replace(op.result(), r.b.constant(identity_of(found->second, op.result()->dtype())));
     } else {
-      r.b.atomic(found->second, r.map(access.array), r.map(access.subscripts()), r.map(access.value));
+      r.b.atomic(found->second, r.map(access.array), r.map(access.subscripts()),
+                 r.map(access.value));
     }
   });
 }

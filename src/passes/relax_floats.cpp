@@ -47,7 +47,12 @@ class Relaxer : public Rewriter {
       : Rewriter(source, builder),
         has_fma_(context.target.has_fma),
         uses_(count_uses(source)),
-        is_rounded_(find_rounded(source)) {}
+        is_rounded_(find_rounded(source)),
+        divisions_(source.value_count()) {
+    walk(source.body(), [&](const Op& op) {
+      if (op.code == Opcode::Div) ++divisions_[op.operands[1]->id];
+    });
+  }
 
  private:
   void rewrite(const Op& op) override {
@@ -61,11 +66,21 @@ class Relaxer : public Rewriter {
   }
 
   Value* multiply_by_reciprocal(const Op& division) {
-    const std::optional<Scalar> divisor = division.operands[1]->constant();
-    if (!divisor || is_rounded_[division.result()->id]) return nullptr;
-    const double reciprocal = 1 / divisor->as_float();
-    if (!std::isnormal(static_cast<float>(reciprocal))) return nullptr;
-    return expr(division.operands[0]) * reciprocal;
+    if (is_rounded_[division.result()->id]) return nullptr;
+    const Expr dividend = expr(division.operands[0]);
+    const Expr divisor = expr(division.operands[1]);
+    if (const std::optional<Scalar> constant = divisor->constant()) {
+      const double reciprocal = 1 / constant->as_float();
+      if (!std::isnormal(static_cast<float>(reciprocal))) return nullptr;
+      return dividend * reciprocal;
+    }
+    const int divisions = divisions_[division.operands[1]->id];
+    const Op* root = divisor->defined_by(Opcode::Sqrt);
+    if (root != nullptr && uses_[division.operands[1]->id] == divisions) {
+      return dividend * b.apply(Opcode::Rsqrt, root->operands);
+    }
+    if (divisions == 1) return nullptr;
+    return dividend * (1 / divisor);  // `simplify` merges the reciprocals.
   }
 
   Value* fuse(const Op& sum) {
@@ -89,10 +104,13 @@ class Relaxer : public Rewriter {
   bool has_fma_;
   std::vector<int> uses_;
   std::vector<bool> is_rounded_;
+  std::vector<int> divisions_;  ///< How many divisions each value is the divisor of.
 };
 
 }  // namespace
 
-void relax_floats(Function& function, const Context& context) { rewrite_with<Relaxer>(function, context); }
+void relax_floats(Function& function, const Context& context) {
+  rewrite_with<Relaxer>(function, context);
+}
 
 }  // namespace lanewise::passes

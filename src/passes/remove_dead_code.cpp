@@ -9,7 +9,8 @@ namespace {
 using namespace ir;
 
 bool is_root(const Op& op) {
-  if (op.code == Opcode::Load) return op.operands.size() > 1 && op.attributes.bounds != Bounds::Unchecked;
+  if (op.code == Opcode::Load)
+    return op.operands.size() > 1 && op.attributes.bounds != Bounds::Unchecked;
   const Effect effect = effect_of(op.code);
   return op.code == Opcode::While || effect == Effect::Writes || effect == Effect::Observable;
 }
@@ -45,7 +46,8 @@ class Sweeper {
   }
 
   void need(const Op& first) {
-    for (const Op* op = &first; op != nullptr && live_ops_.insert(op).second; op = op->parent->parent) {
+    for (const Op* op = &first; op != nullptr && live_ops_.insert(op).second;
+         op = op->parent->parent) {
       for (const Value* operand : ValueSpan(op->operands).first(fixed_operands(*op))) need(operand);
       if (op->code == Opcode::While) need(op->regions[0]->yields[0]);
     }
@@ -61,7 +63,8 @@ class Sweeper {
     need(*op);
     if (op->regions.empty()) return;
     const Values& siblings = value.def != nullptr ? op->results : value.region->arguments;
-    const auto from_end = static_cast<std::size_t>(siblings.end() - std::ranges::find(siblings, &value));
+    const auto from_end =
+        static_cast<std::size_t>(siblings.end() - std::ranges::find(siblings, &value));
     if (from_end > op->results.size()) return;  // A loop index.
     const auto channel = [&](const Values& values) { return values[values.size() - from_end]; };
     need(channel(op->results));

@@ -24,7 +24,8 @@ class Scalarizer : public Rewriter {
     } else if (is_access(op.code) && must_split(op)) {
       split_access(op);
     } else if (op.code == Opcode::Extract) {
-      replace(op.result(), b.extract(map(op.operands[0]), static_cast<int>(op.attributes.immediate)));
+      replace(op.result(),
+              b.extract(map(op.operands[0]), static_cast<int>(op.attributes.immediate)));
     } else if (!op.regions.empty()) {
       split_control(op);
     } else {

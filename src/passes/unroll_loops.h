@@ -4,8 +4,8 @@
 
 namespace lanewise::passes {
 
-/// Unrolls short serial loops with constant bounds. Runs ahead of LLVM because `v[k]` in such a loop
-/// would otherwise keep `v` in memory.
+/// Unrolls short serial loops with constant bounds. Runs ahead of LLVM because `v[k]` in such a
+/// loop would otherwise keep `v` in memory.
 void unroll_loops(ir::Function& function);
 
 }  // namespace lanewise::passes

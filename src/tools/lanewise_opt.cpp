@@ -81,7 +81,8 @@ void run(Request request) {
     throw std::runtime_error(fmt::format("line {}: {}", line, violation->message));
   }
   compiler::run_passes(request.steps, module, request.context, compiler::Dump::from_environment());
-  for (const passes::Remark& remark : request.context.remarks) fmt::print("// remark: {}\n", remark.text);
+  for (const passes::Remark& remark : request.context.remarks)
+    fmt::print("// remark: {}\n", remark.text);
   fmt::print("{}", to_string(module));
 }
 

@@ -104,7 +104,8 @@ class Estimator {
     const double scalar = kAccess + (kCheap * (size - 1));
     const Step step = address_step(op);
     const std::int64_t reach = reads ? 4 * size : size;
-    if (!step || std::abs(*step) > reach) return add_lane_by_lane(frequency, scalar, kLaneAccess * size);
+    if (!step || std::abs(*step) > reach)
+      return add_lane_by_lane(frequency, scalar, kLaneAccess * size);
     add(frequency, scalar, std::abs(*step) <= 1 ? kAccess * size : 3 * kAccess * size);
   }
 
@@ -118,7 +119,8 @@ class Estimator {
       const auto known = op.code == Opcode::For ? constant_trips(op) : std::nullopt;
       const double trips = known ? static_cast<double>(*known) : kUnknownTrips;
       cost.is_bounded = cost.is_bounded && known.has_value();
-      inner = {frequency.scalar * trips, frequency.with_lanes * trips * (diverges ? kIdleFactor : 1)};
+      inner = {frequency.scalar * trips,
+               frequency.with_lanes * trips * (diverges ? kIdleFactor : 1)};
     }
     add(inner, kCheap, diverges ? 4 * kCheap : kCheap);
     for (const Region* region : op.regions) visit(*region, inner);

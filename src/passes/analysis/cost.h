@@ -1,4 +1,5 @@
-// A rough model of a modern core, in cycles of throughput. It has to rank choices, not predict time.
+// A rough model of a modern core, in cycles of throughput. It has to rank choices, not predict
+// time.
 #pragma once
 
 #include "ir/ir.h"

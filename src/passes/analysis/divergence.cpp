@@ -66,7 +66,8 @@ Step Divergence::operator[](const Value* value) const {
 }
 
 bool Divergence::are_uniform(ValueSpan values) const {
-  return std::ranges::all_of(values, [&](const Value* value) { return (*this)[value] == kUniform; });
+  return std::ranges::all_of(values,
+                             [&](const Value* value) { return (*this)[value] == kUniform; });
 }
 
 bool Divergence::diverges(const Op& op) const {
@@ -77,7 +78,8 @@ bool Divergence::diverges(const Op& op) const {
 Step Divergence::step_of(const Op& op) const {
   if (is_elementwise(op.code)) {
     std::array<Step, 3> operands;
-    std::ranges::transform(op.operands, operands.begin(), [&](const Value* v) { return (*this)[v]; });
+    std::ranges::transform(op.operands, operands.begin(),
+                           [&](const Value* v) { return (*this)[v]; });
     return step_of_arithmetic(op, std::span(operands).first(op.operands.size()), index_);
   }
   const Effect effect = effect_of(op.code);

@@ -71,7 +71,9 @@ std::vector<Op*> parallel_loops(const Function& function) {
   return loops;
 }
 
-bool SharedAccesses::has(Opcode code) const { return std::ranges::count(ops, code, &Op::code) != 0; }
+bool SharedAccesses::has(Opcode code) const {
+  return std::ranges::count(ops, code, &Op::code) != 0;
+}
 
 std::vector<SharedAccesses> shared_accesses(const Op& loop, const Context& context) {
   std::vector<SharedAccesses> groups;

@@ -15,7 +15,9 @@ using pattern::uniform_constant;
 /// Puts a constant second, and otherwise the older value first, so that equal ops look alike.
 void order_operands(Op& op) {
   if (!is_commutative(op.code)) return;
-  const auto rank = [](const Value* v) { return std::pair(uniform_constant(v).has_value(), v->id); };
+  const auto rank = [](const Value* v) {
+    return std::pair(uniform_constant(v).has_value(), v->id);
+  };
   if (rank(op.operands[1]) < rank(op.operands[0])) std::swap(op.operands[0], op.operands[1]);
 }
 
@@ -29,7 +31,8 @@ Folder::Scope::~Scope() {
 }
 
 std::size_t Folder::Hash::operator()(const Op* op) const {
-  auto hash = static_cast<std::size_t>(op->code) + (static_cast<std::size_t>(op->attributes.immediate) << 8U);
+  auto hash = static_cast<std::size_t>(op->code) +
+              (static_cast<std::size_t>(op->attributes.immediate) << 8U);
   for (const Value* operand : op->operands) hash = (hash * 0x9E3779B97F4A7C15U) + operand->id;
   return hash;
 }
@@ -59,7 +62,10 @@ Value* Folder::apply(Opcode code, Values operands) {
 
 Value* Folder::build(Opcode code, Values operands, const Type& type, const Attributes& attributes) {
   Value result{type};
-  Op op{.code = code, .attributes = attributes, .operands = std::move(operands), .results = {&result}};
+  Op op{.code = code,
+        .attributes = attributes,
+        .operands = std::move(operands),
+        .results = {&result}};
   order_operands(op);
   if (Value* folded = fold(op, type)) return folded;
 
@@ -83,9 +89,11 @@ Value* Folder::fold(const Op& op, const Type& type) {
   const auto component = static_cast<std::size_t>(op.attributes.immediate);
   const Op* source = op.operands.empty() ? nullptr : op.operands[0]->def;
   if (source == nullptr) return nullptr;
-  if (op.code == Opcode::Extract && source->code == Opcode::Make) return source->operands[component];
+  if (op.code == Opcode::Extract && source->code == Opcode::Make)
+    return source->operands[component];
   if (op.code == Opcode::Extract && source->code == Opcode::Fill) return source->operands[0];
-  if (op.code == Opcode::FoldLanes && source->code == Opcode::Splat && op.attributes.combiner == Opcode::Or) {
+  if (op.code == Opcode::FoldLanes && source->code == Opcode::Splat &&
+      op.attributes.combiner == Opcode::Or) {
     return source->operands[0];
   }
   return nullptr;

@@ -51,13 +51,16 @@ struct Node {
 
   bool match_op(const ir::Op& op, Bindings& bindings) const {
     auto next = op.operands.begin();
-    const auto match_all = [&](const auto&... each) { return (each.match(*next++, bindings) && ...); };
+    const auto match_all = [&](const auto&... each) {
+      return (each.match(*next++, bindings) && ...);
+    };
     return op.code == code && std::apply(match_all, operands);
   }
 };
 
 template <typename T>
-concept Pattern = requires(T pattern, ir::Value* value, Bindings bindings) { pattern.match(value, bindings); };
+concept Pattern =
+    requires(T pattern, ir::Value* value, Bindings bindings) { pattern.match(value, bindings); };
 
 inline Literal lift(int number) { return {number}; }
 auto lift(const Pattern auto& pattern) { return pattern; }
@@ -67,11 +70,11 @@ auto node(ir::Opcode code, const Operands&... operands) {
   return Node<decltype(lift(operands))...>{code, {lift(operands)...}};
 }
 
-#define LW_PATTERN(function, code)             \
-  template <typename A, typename B>            \
-    requires Pattern<A> || Pattern<B>          \
-  auto function(const A& a, const B& b) {      \
-    return node(ir::Opcode::code, a, b);       \
+#define LW_PATTERN(function, code)        \
+  template <typename A, typename B>       \
+    requires Pattern<A> || Pattern<B>     \
+  auto function(const A& a, const B& b) { \
+    return node(ir::Opcode::code, a, b);  \
   }
 
 LW_PATTERN(operator+, Add)

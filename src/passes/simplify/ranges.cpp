@@ -15,7 +15,8 @@ Interval truth(bool always, bool never) { return {always ? 1 : 0, never ? 0 : 1}
 Interval product(Interval a, Interval b) {
   constexpr Interval kSafe{-(Bound{1} << 63), Bound{1} << 63};
   if (!kSafe.contains(a) || !kSafe.contains(b)) return kAnything;
-  const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+  const auto [low, high] =
+      std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
   return {low, high};
 }
 
@@ -72,7 +73,9 @@ Interval Ranges::infer(const Op& op, DType dtype) const {
   const Interval whole = Interval::of(dtype);
   if (op.code == Opcode::Extent) return {0, has_huge_arrays_ ? whole.high : kHugeSpan - 1};
   const ValueSpan in = op.operands;
-  const auto is_whole_number = [](const Value* v) { return v->type.is_scalar() && is_integer(v->dtype()); };
+  const auto is_whole_number = [](const Value* v) {
+    return v->type.is_scalar() && is_integer(v->dtype());
+  };
   if (in.empty() || !std::ranges::all_of(in, is_whole_number)) return whole;
   const Interval a = (*this)[in[op.code == Opcode::Select ? 1 : 0]];
   const Interval b = (*this)[in.back()];
@@ -111,7 +114,8 @@ void Ranges::assume(const Value* condition, bool holds) {
   } else if (op->code == (holds ? Opcode::Eq : Opcode::Ne)) {
     assume_less(a, b, 0);
     assume_less(b, a, 0);
-  } else if (rule_of(op->code) == Rule::Compare && op->code != Opcode::Eq && op->code != Opcode::Ne) {
+  } else if (rule_of(op->code) == Rule::Compare && op->code != Opcode::Eq &&
+             op->code != Opcode::Ne) {
     const bool ascends = (op->code == Opcode::Lt || op->code == Opcode::Le) == holds;
     const bool is_strict = (op->code == Opcode::Lt || op->code == Opcode::Gt) == holds;
     assume_less(ascends ? a : b, ascends ? b : a, is_strict ? 1 : 0);

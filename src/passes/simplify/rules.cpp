@@ -155,7 +155,8 @@ Value* divide_exactly(Matcher& rule) {
   int exponent = 0;
   if (!divisor || std::fabs(std::frexp(divisor->as_float(), &exponent)) != 0.5) return nullptr;
   if (std::abs(exponent) > (is_half(divisor->dtype) ? 12 : 120)) return nullptr;
-  return rule.folder.apply(Opcode::Mul, {rule.op.operands[0], rule.number(1 / divisor->as_float())});
+  return rule.folder.apply(Opcode::Mul,
+                           {rule.op.operands[0], rule.number(1 / divisor->as_float())});
 }
 
 /// Skips a conversion in the middle of two when it loses nothing.

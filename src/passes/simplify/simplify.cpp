@@ -81,7 +81,8 @@ class Simplifier : public Rewriter {
       return replace(op.results, splice(*op.regions[is_always(condition, true) ? 0 : 1]));
     }
     const auto arm = [&](bool holds) {
-      return rewrite_region(*op.regions[holds ? 0 : 1], [&](ValueSpan) { folder_.ranges.assume(condition, holds); });
+      return rewrite_region(*op.regions[holds ? 0 : 1],
+                            [&](ValueSpan) { folder_.ranges.assume(condition, holds); });
     };
     Region* then = arm(true);
     Region* otherwise = arm(false);
@@ -92,7 +93,8 @@ class Simplifier : public Rewriter {
       Value* c = otherwise->yields[k];
       // Choosing between older values needs no branch, and the rules know about `select`.
       const bool is_choice = a->region != then && c->region != otherwise && a->type.lanes() == 1;
-      replace(op.results[k], is_choice ? folder_.apply(Opcode::Select, {condition, a, c}) : fresh->results[k]);
+      replace(op.results[k],
+              is_choice ? folder_.apply(Opcode::Select, {condition, a, c}) : fresh->results[k]);
     }
   }
 
@@ -109,7 +111,8 @@ class Simplifier : public Rewriter {
       regions.push_back(rewrite_region(*old, [&](ValueSpan arguments) {
         Ranges& ranges = folder_.ranges;
         for (std::size_t axis = 0; axis < rank; ++axis) {
-          ranges.narrow(arguments[axis], {ranges[in[2 * axis]].low, ranges[in[(2 * axis) + 1]].high - 1});
+          ranges.narrow(arguments[axis],
+                        {ranges[in[2 * axis]].low, ranges[in[(2 * axis) + 1]].high - 1});
         }
         keep_unchanged(op, ValueSpan(old->arguments).subspan(rank), initial);
       }));
@@ -124,7 +127,8 @@ class Simplifier : public Rewriter {
     const ValueSpan arguments = ValueSpan(body.arguments).last(initial.size());
     const ValueSpan old_initial = ValueSpan(loop.operands).last(initial.size());
     for (std::size_t k = 0; k < initial.size(); ++k) {
-      if (body.yields[k] == arguments[k] || body.yields[k] == old_initial[k]) replace(carried[k], initial[k]);
+      if (body.yields[k] == arguments[k] || body.yields[k] == old_initial[k])
+        replace(carried[k], initial[k]);
     }
   }
 

@@ -50,7 +50,8 @@ std::int64_t finest_stride(const Op& loop, const Value* index) {
     const Access access(op);
     for (std::size_t k = 0; k < access.indices.size(); ++k) {
       const std::int64_t stride = access.array->type.array().axes[k].stride;
-      if (access.indices[k] == index && stride != kDynamic) finest = std::min(finest, std::abs(stride));
+      if (access.indices[k] == index && stride != kDynamic)
+        finest = std::min(finest, std::abs(stride));
     }
   });
   return finest;
@@ -64,7 +65,8 @@ void order_axes(Op& loop, std::optional<std::size_t> last) {
   for (const Value* index : indices) strides.push_back(finest_stride(loop, index));
   // An axis with no known stride keeps its place relative to the axes before it.
   for (std::size_t k = 1; k < strides.size(); ++k) {
-    if (strides[k] == std::numeric_limits<std::int64_t>::max() && !last) strides[k] = strides[k - 1];
+    if (strides[k] == std::numeric_limits<std::int64_t>::max() && !last)
+      strides[k] = strides[k - 1];
   }
   if (last) strides[*last] = -1;
   std::vector<std::size_t> order(indices.size());
@@ -81,17 +83,19 @@ void order_axes(Op& loop, std::optional<std::size_t> last) {
 int registers_to_interleave(const Op& loop, const Candidate& choice, const Target& target) {
   if (const char* forced = std::getenv("LW_INTERLEAVE")) return std::atoi(forced);
   int size = 0;
-  bool has_inner_loop = false;
+  bool has_long_chain = false;
   walk_inside(loop, [&](const Op& op) {
     size += is_elementwise(op.code) ? 1 : 0;
-    has_inner_loop = has_inner_loop || is_loop(op.code);
+    has_long_chain =
+        has_long_chain || is_loop(op.code) || is_elementary(op.code) || op.code == Opcode::Div;
   });
   int registers = 1;
-  if (has_inner_loop && size <= 400) registers = size <= 40 && target.registers >= 32 ? 4 : 2;
+  if (has_long_chain && size <= 400) registers = size <= 40 && target.registers >= 32 ? 4 : 2;
   if (contains(*loop.regions[0], Opcode::Reduce) && size <= 20) registers = 4;
   if (choice.cost.lane_by_lane > choice.cost.with_lanes / 3) registers = 1;
   const std::optional<std::int64_t> trips = constant_trips(loop, choice.axis);
-  while (registers > 1 && trips && *trips < std::int64_t{2} * registers * target.simd_width) registers /= 2;
+  while (registers > 1 && trips && *trips < std::int64_t{2} * registers * target.simd_width)
+    registers /= 2;
   return registers;
 }
 
@@ -105,7 +109,8 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Context& context)
   loop.attributes.lanes = 1;
   if (const std::optional<Hazard> hazard = find_hazard(loop, uses, context)) {
     if (hazard->needs_one_thread) loop.attributes.threads = 1;
-    return fmt::format("scalar{}, because {}", hazard->needs_one_thread ? " on one thread" : "", hazard->reason);
+    return fmt::format("scalar{}, because {}", hazard->needs_one_thread ? " on one thread" : "",
+                       hazard->reason);
   }
   const Candidate choice = best_axis(loop, target);
   if (target.simd_width == 1 || (choice.speedup() < kMinSpeedup && !context.always_vectorize)) {
@@ -117,7 +122,8 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Context& context)
   }
   const int registers = registers_to_interleave(loop, choice, target);
   loop.attributes.lanes = registers * target.simd_width;
-  std::string remark = fmt::format("{} lanes{}", loop.attributes.lanes, name_of_axis(loop, choice.axis));
+  std::string remark =
+      fmt::format("{} lanes{}", loop.attributes.lanes, name_of_axis(loop, choice.axis));
   if (registers > 1) remark += fmt::format(" ({} registers interleaved)", registers);
   remark += fmt::format(", {:.1f}x scalar code (estimated)", choice.speedup());
   if (choice.cost.lane_by_lane > 0) remark += "; some accesses go one lane at a time";

@@ -36,12 +36,14 @@ bool is_order_free(const SharedAccesses& group, const Op& loop, const std::vecto
     return op->code == Opcode::Atomic && uses[op->result()->id] == 0 &&
            op->attributes.combiner == group.ops.front()->attributes.combiner;
   };
-  return std::ranges::all_of(group.ops, is_blind_update) || are_disjoint_across_iterations(group.ops, loop);
+  return std::ranges::all_of(group.ops, is_blind_update) ||
+         are_disjoint_across_iterations(group.ops, loop);
 }
 
 }  // namespace
 
-std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses, const Context& context) {
+std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
+                                  const Context& context) {
   bool prints = false;
   bool spins = false;
   std::int64_t local_bytes = 0;
@@ -55,16 +57,22 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses, 
       spins = spins || (retry != nullptr && enclosing(*retry, Opcode::Parallel) != nullptr);
     }
   });
-  if (spins) return Hazard{"a while loop uses the result of an atomic, so lanes could wait on each other"};
+  if (spins)
+    return Hazard{"a while loop uses the result of an atomic, so lanes could wait on each other"};
 
   const std::vector<SharedAccesses> groups = shared_accesses(loop, context);
-  if (std::ranges::any_of(groups, [&](const auto& group) { return races_on_one_place(group, loop); })) {
-    return Hazard{"iterations read and assign one shared variable; use an atomic to run them in parallel", true};
+  if (std::ranges::any_of(groups,
+                          [&](const auto& group) { return races_on_one_place(group, loop); })) {
+    return Hazard{
+        "iterations read and assign one shared variable; use an atomic to run them in parallel",
+        true};
   }
   if (prints) return Hazard{"it prints"};
-  if (local_bytes > kMaxLocalBytes) return Hazard{"its local arrays are too large to copy for each lane"};
+  if (local_bytes > kMaxLocalBytes)
+    return Hazard{"its local arrays are too large to copy for each lane"};
   const auto commutes = [&](const auto& group) { return is_order_free(group, loop, uses); };
-  if ((context.in_order || loop.attributes.threads == 1) && !std::ranges::all_of(groups, commutes)) {
+  if ((context.in_order || loop.attributes.threads == 1) &&
+      !std::ranges::all_of(groups, commutes)) {
     return Hazard{"one thread must run it in order, and iterations may touch the same element"};
   }
   return std::nullopt;

@@ -16,6 +16,7 @@ struct Hazard {
 };
 
 /// `uses` is from `ir::count_uses`.
-std::optional<Hazard> find_hazard(const ir::Op& loop, const std::vector<int>& uses, const Context& context);
+std::optional<Hazard> find_hazard(const ir::Op& loop, const std::vector<int>& uses,
+                                  const Context& context);
 
 }  // namespace lanewise::passes

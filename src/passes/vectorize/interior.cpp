@@ -22,7 +22,8 @@ Border border_at(const Value* bound) {
   const Op* op = bound->def;
   if (op == nullptr) return Border::Unknown;
   if (op->code == Opcode::Extent || op->code == Opcode::Sub) return Border::High;
-  if (op->code == Opcode::Add && op->operands[1]->constant_int().value_or(0) < 0) return Border::High;
+  if (op->code == Opcode::Add && op->operands[1]->constant_int().value_or(0) < 0)
+    return Border::High;
   return op->code == Opcode::Cast ? border_at(op->operands[0]) : Border::Unknown;
 }
 
@@ -55,7 +56,8 @@ class Finder {
 
   void require(const Value* condition) {
     if (!is_defined_inside(*condition, loop_)) {
-      if (interior_.requirements.insert(condition).second) interior_.ordered_requirements.push_back(condition);
+      if (interior_.requirements.insert(condition).second)
+        interior_.ordered_requirements.push_back(condition);
     } else if (const Op* both = condition->defined_by(Opcode::And)) {
       for (const Value* part : both->operands) require(part);
     }
@@ -81,7 +83,8 @@ class Finder {
 
   /// `i % 3` is a pattern, not a border.
   static bool is_wrap(const Op& op) {
-    return (op.code == Opcode::Mod || op.code == Opcode::Rem) && border_at(op.operands[1]) == Border::High;
+    return (op.code == Opcode::Mod || op.code == Opcode::Rem) &&
+           border_at(op.operands[1]) == Border::High;
   }
 
   void decide(const Op& op, Opcode code, Constraint constraint, const Value* bound) {

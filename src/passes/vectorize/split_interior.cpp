@@ -29,7 +29,8 @@ class Splitter : public Rewriter {
     if (const auto found = interior_->decided.find(&op); found != interior_->decided.end()) {
       return replace(op.result(), b.boolean(found->second));
     }
-    if (const auto found = interior_->transparent.find(&op); found != interior_->transparent.end()) {
+    if (const auto found = interior_->transparent.find(&op);
+        found != interior_->transparent.end()) {
       return replace(op.result(), map(found->second));
     }
     Values operands = map(op.operands);
@@ -43,7 +44,8 @@ class Splitter : public Rewriter {
 
   /// Builds, ahead of the loop, what a constrained value would be in the first iteration.
   void evaluate_first(const Value* value, const Op& loop, std::unordered_set<const Value*>& done) {
-    if (value->def == nullptr || !is_defined_inside(*value, loop) || !done.insert(value).second) return;
+    if (value->def == nullptr || !is_defined_inside(*value, loop) || !done.insert(value).second)
+      return;
     for (const Value* operand : value->def->operands) evaluate_first(operand, loop, done);
     visit(*value->def);
   }
@@ -53,19 +55,24 @@ class Splitter : public Rewriter {
   void solve(const Constraint& constraint, Expr& first, Expr& last) {
     const DType dtype = constraint.subject->dtype();
     const bool is_narrow = bit_width(dtype) == 32;
-    const std::int64_t lowest = !is_signed_integer(dtype) ? 0 : is_narrow ? -(std::int64_t{1} << 31) : -kFar;
+    const std::int64_t lowest = !is_signed_integer(dtype) ? 0
+                                : is_narrow               ? -(std::int64_t{1} << 31)
+                                                          : -kFar;
     const std::int64_t beyond = is_narrow ? lowest + (std::int64_t{1} << 32) : kFar;
     const auto limit = [&](const std::optional<Limit>& end, std::int64_t otherwise) {
       if (!end || end->value == nullptr) return first.like(end ? end->offset : otherwise);
       return max(min(wide(end->value), 4 * kFar), -4 * kFar) + end->offset;
     };
-    const Expr exact = expr(constraint.subject).cast(is_narrow ? DType::I32 : DType::I64).cast(DType::I64);
+    const Expr exact =
+        expr(constraint.subject).cast(is_narrow ? DType::I32 : DType::I64).cast(DType::I64);
     const Expr start = max(min(exact, kFar), -kFar);
     Expr low = max(limit(constraint.low, lowest), lowest) - start;
     Expr high = min(limit(constraint.high, beyond), beyond) - start;
     if (constraint.step < 0) std::tie(low, high) = std::pair(1 - high, 1 - low);
     const std::int64_t step = std::abs(constraint.step);
-    const auto ceiling = [&](Expr distance) { return (distance + (step - 1)).apply(Opcode::FloorDiv, step); };
+    const auto ceiling = [&](Expr distance) {
+      return (distance + (step - 1)).apply(Opcode::FloorDiv, step);
+    };
     first = max(first, ceiling(low));
     last = min(last, ceiling(high));
     last = select(equal(start, exact), last, 0);
@@ -83,7 +90,8 @@ class Splitter : public Rewriter {
       evaluate_first(constraint.subject, loop, done);
       solve(constraint, first, last);
     }
-    for (const Value* condition : interior.ordered_requirements) last = select(expr(condition), last, 0);
+    for (const Value* condition : interior.ordered_requirements)
+      last = select(expr(condition), last, 0);
     const Expr length = max(last - first, 0) & -loop.attributes.lanes;
     first = select(equal(length, 0), 0, first);
     const DType dtype = loop.operands[0]->dtype();
@@ -108,7 +116,8 @@ class Splitter : public Rewriter {
       b.parallel(box, copy_region(body), edge);
       interior_ = &interior;
       Region* then = b.region([&] {
-        b.parallel({inner[0], inner[1]}, copy_region(body), {.whole = true, .lanes = loop.attributes.lanes});
+        b.parallel({inner[0], inner[1]}, copy_region(body),
+                   {.whole = true, .lanes = loop.attributes.lanes});
       });
       interior_ = nullptr;
       b.if_(is_before, then, b.new_region());

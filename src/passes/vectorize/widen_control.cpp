@@ -29,7 +29,8 @@ void Widener::keep_control(const Op& op) {
     }));
   }
   const std::vector<Type> types = types_of(regions.back()->yields);
-  replace(op.results, b.create(op.code, concat(fixed, initial), types, op.attributes, regions)->results);
+  replace(op.results,
+          b.create(op.code, concat(fixed, initial), types, op.attributes, regions)->results);
 }
 
 /// Each arm that has ops runs if any lane takes it, and blends what it yields into the results.
@@ -46,7 +47,8 @@ void Widener::mask_if(const Op& op) {
     Region* taken = b.region([&] {
       splice_under(active, arm);
       Values yields = held_like(arm.yields, op.results);
-      for (std::size_t k = 0; blends && k < yields.size(); ++k) yields[k] = b.select(takes, yields[k], otherwise[k]);
+      for (std::size_t k = 0; blends && k < yields.size(); ++k)
+        yields[k] = b.select(takes, yields[k], otherwise[k]);
       b.yield(yields);
     });
     Op* branch = b.if_(any(active), taken, b.region([&] { b.yield(otherwise); }));
@@ -58,7 +60,8 @@ void Widener::mask_if(const Op& op) {
   if (first.ops.empty()) {
     results = held_like(first.yields, op.results);
   } else {
-    for (const Value* result : op.results) results.push_back(b.zero(result->type.with_lanes(lanes_->count)));
+    for (const Value* result : op.results)
+      results.push_back(b.zero(result->type.with_lanes(lanes_->count)));
     results = run_arm(first, results, false);
   }
   replace(op.results, run_arm(second, results, true));
@@ -89,7 +92,8 @@ void Widener::mask_loop(const Op& op) {
   const bool has_index = op.code == Opcode::For;
   const std::size_t first = has_index ? 1 : 0;
 
-  Values initial = concat(has_index ? Values{map(op.operands[0])} : Values{}, held_like(old_initial, carried));
+  Values initial =
+      concat(has_index ? Values{map(op.operands[0])} : Values{}, held_like(old_initial, carried));
   std::vector<std::pair<std::size_t, std::size_t>> kept;  // A result, and its place after the mask.
   for (std::size_t k = 0; k < count; ++k) {
     if (uses_[op.results[k]->id] == 0) continue;
@@ -99,17 +103,20 @@ void Widener::mask_loop(const Op& op) {
   }
   initial = concat({still_active(op, mask(), initial)}, initial);
 
-  Region* test = b.region(types_of(initial), [&](ValueSpan state) { return Values{any(state[0])}; });
+  Region* test =
+      b.region(types_of(initial), [&](ValueSpan state) { return Values{any(state[0])}; });
   Region* body = b.region(types_of(initial), [&](ValueSpan state) {
     Value* active = state[0];
     state = state.subspan(1);
     replace(old.arguments, state);
     splice_under(active, old);
-    Values next = concat(has_index ? Values{Expr(b, state[0]) + 1} : Values{}, held_like(old.yields, carried));
+    Values next = concat(has_index ? Values{Expr(b, state[0]) + 1} : Values{},
+                         held_like(old.yields, carried));
     next.resize(state.size());
     // The test looks only at active lanes, so it need not wait for the blends.
     const Values unblended = next;
-    for (const auto& [k, place] : kept) next[place] = b.select(active, wide(old.yields[k]), state[place]);
+    for (const auto& [k, place] : kept)
+      next[place] = b.select(active, wide(old.yields[k]), state[place]);
     return concat({still_active(op, active, unblended)}, next);
   });
   const Op* loop = b.while_(initial, test, body);

@@ -20,8 +20,10 @@ void Widener::widen_access(const Op& op) {
   Value* offset = map(op.operands[1]);
   const auto distance = static_cast<int>(step(op.operands[1]).value_or(0));
   Value* active = mask() & wide(op.operands[2]);
-  if (op.code == Opcode::Write) return b.write(array, offset, wide(op.operands[3]), active, distance);
-  replace(op.result(), b.read(array, offset, op.result()->type.with_lanes(lanes_->count), active, distance));
+  if (op.code == Opcode::Write)
+    return b.write(array, offset, wide(op.operands[3]), active, distance);
+  replace(op.result(),
+          b.read(array, offset, op.result()->type.with_lanes(lanes_->count), active, distance));
 }
 
 void Widener::widen_own_slot_access(const Op& op) {
@@ -34,7 +36,8 @@ void Widener::widen_own_slot_access(const Op& op) {
   const int distance = is_row ? 1 : 0;
   // No other thread sees the slot, so a whole row can be moved whatever the mask.
   Value* active = is_row ? wide(op.operands[2]) : mask() & wide(op.operands[2]);
-  if (op.code == Opcode::Read) return replace(op.result(), b.read(slot, offset, type, active, distance));
+  if (op.code == Opcode::Read)
+    return replace(op.result(), b.read(slot, offset, type, active, distance));
   Value* value = wide(op.operands[3]);
   if (is_row) value = b.select(mask(), value, b.read(slot, offset, type, active, distance));
   b.write(slot, offset, value, active, distance);
@@ -53,7 +56,8 @@ void Widener::widen_update(const Op& op) {
     copy(op, {array, map(op.operands[1]), any(active), total});
     return;
   }
-  replace(op.result(), b.value(Opcode::Update, {array, wide(op.operands[1]), active, value}, value->type, op.attributes));
+  replace(op.result(), b.value(Opcode::Update, {array, wide(op.operands[1]), active, value},
+                               value->type, op.attributes));
 }
 
 void Widener::widen_reduce(const Op& op) {
@@ -61,7 +65,8 @@ void Widener::widen_reduce(const Op& op) {
   const Expr value = wide(op.operands[1]);
   Value* start = b.zero(DType::I32);
   const Expr old(b, b.read(accumulator, start, value->type, nullptr, 1));
-  b.write(accumulator, start, select(mask(), old.apply(op.attributes.combiner, value), old), nullptr, 1);
+  b.write(accumulator, start, select(mask(), old.apply(op.attributes.combiner, value), old),
+          nullptr, 1);
 }
 
 }  // namespace lanewise::passes

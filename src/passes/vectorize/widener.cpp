@@ -11,7 +11,9 @@ using namespace ir;
 Widener::Widener(const Function& source, Builder& builder)
     : Rewriter(source, builder), uses_(count_uses(source)) {}
 
-Expr Widener::iota(DType dtype) { return {b, b.value(Opcode::Iota, {}, {dtype, {}, lanes_->count})}; }
+Expr Widener::iota(DType dtype) {
+  return {b, b.value(Opcode::Iota, {}, {dtype, {}, lanes_->count})};
+}
 
 Value* Widener::any(Value* mask) {
   return b.value(Opcode::FoldLanes, {mask}, DType::U1, {.combiner = Opcode::Or});
@@ -87,14 +89,17 @@ void Widener::rewrite_parallel(const Op& loop) {
     if (op.code != Opcode::Reduce || lanes.accumulators.contains(op.operands[0])) return;
     const Type type = op.operands[1]->type.with_lanes(lanes.count);
     Value* accumulator = lanes.accumulators[op.operands[0]] = lane_slot(type.dtype(), 1);
-    b.write(accumulator, start, b.constant(type, identity_of(op.attributes.combiner, type.dtype())), nullptr, 1);
+    b.write(accumulator, start, b.constant(type, identity_of(op.attributes.combiner, type.dtype())),
+            nullptr, 1);
     reductions.push_back(&op);
   });
   rewrite_groups(loop);
   for (const Op* reduce : reductions) {
     const Type type = reduce->operands[1]->type;
-    Value* shares = b.read(lanes.accumulators[reduce->operands[0]], start, type.with_lanes(lanes.count), nullptr, 1);
-    Value* total = b.value(Opcode::FoldLanes, {shares}, type, {.combiner = reduce->attributes.combiner});
+    Value* shares = b.read(lanes.accumulators[reduce->operands[0]], start,
+                           type.with_lanes(lanes.count), nullptr, 1);
+    Value* total =
+        b.value(Opcode::FoldLanes, {shares}, type, {.combiner = reduce->attributes.combiner});
     copy(*reduce, {map(reduce->operands[0]), total});
   }
   lanes_ = nullptr;
