@@ -1,6 +1,7 @@
 """Fixtures that start Lanewise on each of its back ends."""
 
 import contextlib
+import sys
 import warnings
 
 import pytest
@@ -63,3 +64,13 @@ def frontend():
     """Run the test once, for rules that are settled before any code is generated."""
     with INTERPRETER.running() as started:
         yield started
+
+
+@pytest.fixture
+def stand_ins(monkeypatch):
+    """Make `import taichi` and `import quadrants` give Lanewise, for this test alone."""
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    lw.compat.install()
+    yield
+    for name in [name for name in sys.modules if name.split(".")[0] in ("taichi", "quadrants")]:
+        del sys.modules[name]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from lanewise import _config, _lang, _runtime, math, types
+from lanewise import _config, _lang, _logging, _runtime, compat, math, types
 from lanewise._archs import (
     amdgpu,
     arm64,
@@ -109,11 +109,7 @@ _NOT_SUPPORTED = {
     "lw.Tensor": "Tensor VectorTensor MatrixTensor Backend tensor wrap",
     "DLPack": "from_dlpack",
     "structs": "StructField",
-    "gradients": "ad stop_grad",
-    "linear algebra": "svd polar_decompose sym_eig eig solve linalg",
-    "GPU programming": "simt",
-    "graphics": "GUI ui",
-    "profiling": "profiler",
+    "linear algebra": "svd polar_decompose sym_eig eig solve",
 }
 
 # Type checkers would take this to mean that every name exists.
@@ -125,4 +121,8 @@ if not _TYPE_CHECKING:
         for feature, names in _NOT_SUPPORTED.items():
             if name in names.split():
                 raise AttributeError(f"lw.{name} is not supported yet ({feature})")
-        raise AttributeError(f"module 'lanewise' has no attribute {name!r}")
+        return compat._modules.look_up(__name__, name)
+
+
+compat._finders.extend(types)
+compat._finders.extend(_logging)

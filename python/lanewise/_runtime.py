@@ -65,7 +65,7 @@ def init(
         f64
     """
     if require_version is not None:
-        _check_version(require_version)
+        check_version(require_version, "Lanewise", VERSION)
     chosen = _config.read_options({"default_fp": default_fp, "default_ip": default_ip, **options})
     chosen.setdefault("cpu_max_num_threads", _core.available_processors())
     chosen["arch"] = _choose_arch(arch, enable_fallback)
@@ -141,11 +141,12 @@ def _choose_arch(arch: Arch | Sequence[Arch] | None, enable_fallback: bool) -> A
     return _archs.cpu
 
 
-def _check_version(required: str) -> None:
+def check_version(required: str, package: str, version: tuple[int, ...]) -> None:
+    """Raise unless `version` has the major number of `required`, and is no older."""
     parts = str(required).split(".")[:3]
     if not all(part.isdecimal() for part in parts):
         raise ValueError(f'require_version must be like "0.1.0", not {required!r}')
     numbers = tuple(map(int, parts))
-    if numbers[0] != VERSION[0] or numbers > VERSION:
-        release = ".".join(map(str, VERSION))
-        raise LanewiseRuntimeError(f"the program needs Lanewise {required}, but this is {release}")
+    if numbers[0] != version[0] or numbers > version:
+        release = ".".join(map(str, version))
+        raise LanewiseRuntimeError(f"the program needs {package} {required}, but this is {release}")

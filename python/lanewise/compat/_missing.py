@@ -1,0 +1,34 @@
+"""The parts of Taichi and Quadrants that Lanewise lacks, so that reaching for one says so."""
+
+from __future__ import annotations
+
+# Each feature's names, below the package. A name is looked up here only if it does not exist.
+FEATURES = {
+    "windows and drawing": "GUI ui",
+    "image, video and mesh files": "tools",
+    "automatic differentiation": "ad stop_grad",
+    "sparse data structures": (
+        "activate append deactivate deactivate_all_snodes is_active length no_activate "
+        "rescale_index sparse"
+    ),
+    "sparse matrices": "linalg sparse_matrix_builder types.sparse_matrix_builder",
+    "quantised types": "BitpackedFields types.quant",
+    "meshes": "Mesh MeshInstance mesh_local mesh_patch_idx",
+    "textures": "Format Texture types.rw_texture types.texture",
+    "argument packs": "ArgPack argpack types.argpack",
+    "ahead-of-time compilation": "aot DeviceCapability graph.Arg graph.ArgKind graph.GraphBuilder",
+    "cooperation between GPU threads": "block_idx global_thread_idx outer simt",
+    "GPU clocks": "clock_counter clock_freq_hz",
+    "streams": "Event Stream create_event create_stream stream_parallel",
+    "graph checkpoints": "GraphStatus checkpoint",
+    "profiling": "profiler",
+}
+
+
+def explain(name: str) -> str | None:
+    """Return the message for a dotted name such as ``taichi.GUI``, if its feature is missing."""
+    path = name.partition(".")[2]
+    for feature, names in FEATURES.items():
+        if path.removeprefix("lang.") in names.split():
+            return f"{name} is not supported yet: Lanewise has no {feature}"
+    return None

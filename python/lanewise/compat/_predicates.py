@@ -1,0 +1,26 @@
+"""The questions about types that `types.utils` answers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lanewise._lang import dtypes
+from lanewise._lang.matrix import MatrixType
+
+__all__ = ["is_integral", "is_real", "is_signed", "is_tensor"]
+
+
+def is_real(dtype: Any) -> bool:
+    return dtype in (dtypes.f16, dtypes.bf16, dtypes.f32, dtypes.f64)
+
+
+def is_integral(dtype: Any) -> bool:
+    return dtype in dtypes.BY_CODE and not is_real(dtype)
+
+
+def is_signed(dtype: Any) -> bool:
+    return dtype in (dtypes.i8, dtypes.i16, dtypes.i32, dtypes.i64)
+
+
+def is_tensor(dtype: Any) -> bool:
+    return isinstance(dtype, MatrixType)

@@ -1,0 +1,28 @@
+"""Small public names of Taichi and Quadrants that Lanewise's own API has no use for."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+
+from lanewise.compat._log import is_logging_effective
+
+__all__ = ["extension", "hex_to_rgb", "is_extension_enabled", "is_logging_effective", "rgb_to_hex"]
+
+extension = enum.Enum("extension", "adstack assertion bls data64 mesh quant sparse")
+
+
+def is_extension_enabled(which: extension) -> bool:
+    """Return whether Lanewise has one of the optional features in `extension`."""
+    return which in (extension.assertion, extension.data64)
+
+
+def rgb_to_hex(color: Sequence[float]) -> int:
+    """Pack three channels from 0 to 1 as ``0xRRGGBB``."""
+    red, green, blue = (min(255, max(0, int(channel * 255))) for channel in color)
+    return red << 16 | green << 8 | blue
+
+
+def hex_to_rgb(color: int) -> tuple[float, ...]:
+    """Unpack ``0xRRGGBB`` into three channels from 0 to 1."""
+    return tuple((color >> shift & 255) / 255 for shift in (16, 8, 0))
