@@ -1,10 +1,7 @@
 #include "codegen/emit_arithmetic.h"
 
-#include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
-#include <array>
 #include <string>
 
 #include "codegen/emit_cast.h"
@@ -62,23 +59,6 @@ Value* float_extreme(LaneBuilder& b, Opcode code, Value* x, Value* y) {
   return b.CreateSelect(b.CreateFCmpUNO(y, y), x, plain);
 }
 
-/// One kind of instruction serves every number of lanes, so that all give the same bits.
-Value* estimate_rsqrt(LaneBuilder& b, Value* x) {
-  const int lanes = LaneBuilder::lanes_of(x);
-  const int width = b.machine.register_lanes;
-  if (lanes == 1)
-    return b.CreateExtractElement(estimate_rsqrt(b, b.CreateVectorSplat(width, x)), b.getInt32(0));
-  if (lanes > width) {
-    const std::array halves{estimate_rsqrt(b, b.slice(x, 0, lanes / 2)),
-                            estimate_rsqrt(b, b.slice(x, lanes / 2, lanes / 2))};
-    return llvm::concatenateVectors(b, halves);
-  }
-  if (lanes == 16)
-    return b.CreateIntrinsic(intrinsic::x86_avx512_rsqrt14_ps_512, {}, {x, x, b.getInt16(0xFFFF)});
-  return b.CreateIntrinsic(
-      lanes == 8 ? intrinsic::x86_avx_rsqrt_ps_256 : intrinsic::x86_sse_rsqrt_ps, {}, {x});
-}
-
 Value* float_arithmetic(LaneBuilder& b, Opcode code, Operands in) {
   Value* x = in.front();
   Value* y = in.back();
@@ -99,7 +79,6 @@ Value* float_arithmetic(LaneBuilder& b, Opcode code, Operands in) {
     case Round: return unary(intrinsic::round);
     case Sqrt: return unary(intrinsic::sqrt);
     case Rsqrt: return b.CreateFDiv(llvm::ConstantFP::get(x->getType(), 1), unary(intrinsic::sqrt));
-    case RsqrtEstimate: return estimate_rsqrt(b, x);
     default: break;
   }
   // clang-format on

@@ -39,7 +39,7 @@ Machine host_machine(int simd_width) {
                   .features = features.getString(),
                   .tuning = kCpu,
                   .name = "NEON",
-                  .target = {.registers = 32, .has_estimates = false}};
+                  .target = {.registers = 32}};
   if (llvm::Triple(machine.triple).isX86()) describe_x86(machine, kFeatures, simd_width);
   machine.target.simd_width = simd_width != 0 ? simd_width : machine.register_lanes;
   return machine;

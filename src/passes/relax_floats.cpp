@@ -74,12 +74,7 @@ class Relaxer : public Rewriter {
       if (!std::isnormal(static_cast<float>(reciprocal))) return nullptr;
       return dividend * reciprocal;
     }
-    const int divisions = divisions_[division.operands[1]->id];
-    const Op* root = divisor->defined_by(Opcode::Sqrt);
-    if (root != nullptr && uses_[division.operands[1]->id] == divisions) {
-      return dividend * b.apply(Opcode::Rsqrt, root->operands);
-    }
-    if (divisions == 1) return nullptr;
+    if (divisions_[division.operands[1]->id] == 1) return nullptr;
     return dividend * (1 / divisor);  // `simplify` merges the reciprocals.
   }
 

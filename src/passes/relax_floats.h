@@ -6,7 +6,7 @@
 namespace lanewise::passes {
 
 /// Takes the liberties that `fast` allows: fuses a product into the sum that alone uses it, and
-/// multiplies by the reciprocal of a divisor that is a constant, a root, or shared by several
+/// multiplies by the reciprocal of a divisor that is a constant, or is shared by several
 /// divisions. One that feeds a rounding stays exact, so `int(x / 0.1)` finds the right cell.
 ///
 /// LLVM is given no such liberty. It would choose differently in different copies of a loop, and an

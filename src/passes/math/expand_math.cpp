@@ -23,7 +23,6 @@ Formula formula_for(Opcode code, const Formulas& formulas, Expr a, Expr b) {
     case Tanh: return formulas.tanh(a);
     case Atan2: return formulas.atan2(a, b);
     case Pow: return formulas.pow(a, b);
-    case Rsqrt: return formulas.rsqrt(a);
     default: LW_UNREACHABLE("not an elementary function");
   }
   // clang-format on
@@ -33,11 +32,8 @@ Formula formula_for(Opcode code, const Formulas& formulas, Expr a, Expr b) {
 
 void expand_math(Function& function, const Context& context) {
   const Formulas formulas(context.target.has_fma);
-  const bool estimates = context.target.has_estimates && context.target.has_fma;
   rewrite_ops(function, [&](Rewriter& r, const Op& op) {
-    const bool is_estimated = op.code == Opcode::Rsqrt && op.attributes.fast && estimates;
-    if (!(is_elementary(op.code) || is_estimated) || op.result()->dtype() == DType::F64)
-      return void(r.copy(op));
+    if (!is_elementary(op.code) || op.result()->dtype() == DType::F64) return void(r.copy(op));
     Builder& b = r.b;
     b.fast = false;  // The formulas depend on each rounding.
     Values in = r.map(op.operands);

@@ -95,13 +95,4 @@ Formula Formulas::pow(Expr x, Expr y) const {
   return {select(vanishes, 0, value), is_valid | vanishes};
 }
 
-/// One Newton step from the machine's estimate. The step always falls a little short, which its
-/// constant evens out. At 0 and infinity the estimate is exact and the factor is NaN.
-Formula Formulas::rsqrt(Expr x) const {
-  const Expr estimate = x.apply(Opcode::RsqrtEstimate);
-  const Expr root = x * estimate;
-  const Expr factor = multiply_add(root, estimate * -0.5, 0x1.800002p0);
-  return {estimate * select(factor > 0.5, factor, 0.5)};
-}
-
 }  // namespace lanewise::passes

@@ -33,7 +33,6 @@ class Formulas {
   [[nodiscard]] Formula log(ir::Expr x) const;
   [[nodiscard]] Formula tanh(ir::Expr x) const;
   [[nodiscard]] Formula pow(ir::Expr x, ir::Expr y) const;
-  [[nodiscard]] Formula rsqrt(ir::Expr x) const;
 
  private:
   /// Adding this to an f32 below 2^22 rounds it to an integer, which lands in the low bits.

@@ -81,7 +81,6 @@ void order_axes(Op& loop, std::optional<std::size_t> last) {
 
 /// Several registers of lanes at once give the core independent work while one waits for a result.
 int registers_to_interleave(const Op& loop, const Candidate& choice, const Target& target) {
-  if (const char* forced = std::getenv("LW_INTERLEAVE")) return std::atoi(forced);
   int size = 0;
   bool has_long_chain = false;
   walk_inside(loop, [&](const Op& op) {
