@@ -11,7 +11,7 @@ namespace lanewise::codegen {
 using llvm::Value;
 using Odds = LaneBuilder::Odds;
 
-static_assert(sizeof(abi::Task) == 48 && sizeof(abi::Reduction) == 2);
+static_assert(sizeof(abi::Task) == 64 && sizeof(abi::Reduction) == 2);
 static_assert(sizeof(abi::BoundsFault) == 16 && sizeof(abi::Subscript) == 24);
 
 Value* Emitter::context_member(std::size_t offset) {

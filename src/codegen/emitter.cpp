@@ -147,6 +147,9 @@ void Emitter::emit(const ir::Op& op) {
     case Rule::Scope:
     case Rule::Exit:
     case Rule::Random:
+    case Rule::Thread:
+    case Rule::Barrier:
+    case Rule::Shuffle:
       LW_UNREACHABLE("an op was not lowered: " + std::string(spelling(op.code)));
   }
 }

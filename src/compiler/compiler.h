@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "compiler/executable.h"
 #include "compiler/options.h"
@@ -15,9 +16,10 @@ namespace lanewise::compiler {
 /// It is safe from any thread and knows nothing of Python, so call it without the GIL.
 class Compiler {
  public:
-  explicit Compiler(Options options) : options_(options) {}
+  explicit Compiler(Options options) : options_(std::move(options)) {}
 
-  /// The result may outlive the compiler. Throws `InternalError` only.
+  /// The result may outlive the compiler. Throws `InternalError`, or `CompileError` if the card
+  /// or the installation lacks something.
   std::shared_ptr<const Executable> compile(const ir::Module& module, Variant variant);
 
   /// How many modules were really compiled, not found in the cache.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "runtime/device_abi.h"
 #include "runtime/launch_abi.h"
 #include "support/source.h"
 
@@ -28,6 +29,8 @@ class Executable {
   bool is_brief = false;
   /// Whether the result depends on `context.random_key`.
   bool uses_random = false;
+  /// Empty unless tasks run on a GPU.
+  abi::DeviceCode device_code;
 };
 
 }  // namespace lanewise::compiler

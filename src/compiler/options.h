@@ -1,15 +1,26 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "ir/type.h"
 
 namespace lanewise::compiler {
 
+/// The card that tasks will run on.
+struct CudaOptions {
+  int compute_capability = 0;  ///< Such as 90. Code is made for the nearest that is no newer.
+  int driver_version = 0;      ///< As `cuDriverGetVersion` gives it.
+  std::string libdevice;       ///< The path of NVIDIA's math library; empty if it was not found.
+};
+
 /// What `lw.init` decides about code generation.
 struct Options {
-  int simd_width = 0;             ///< 1, 4, 8 or 16 lanes of 32 bits; 0 for the host's.
-  bool in_order = false;          ///< Results must match running each loop's iterations in order.
-  bool always_vectorize = false;  ///< Overrides the cost model, for tests.
-  bool interpret = false;         ///< Runs the reference interpreter in place of machine code.
+  int simd_width = 0;               ///< 1, 4, 8 or 16 lanes of 32 bits; 0 for the host's.
+  bool in_order = false;            ///< Results must match running each loop's iterations in order.
+  bool always_vectorize = false;    ///< Overrides the cost model, for tests.
+  bool interpret = false;           ///< Runs the reference interpreter in place of machine code.
+  std::optional<CudaOptions> cuda;  ///< Absent for the CPU.
 };
 
 using ir::kHugeSpan;

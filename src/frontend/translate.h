@@ -22,6 +22,7 @@ struct Options {
   ir::DType default_fp = ir::DType::F32;
   ir::DType default_ip = ir::DType::I32;
   ir::Bounds bounds = ir::Bounds::Guard;
+  bool is_gpu = false;
   bool debug = false;
   bool fast_math = true;
   bool short_circuit_operators = true;

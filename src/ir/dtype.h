@@ -18,10 +18,10 @@ constexpr bool is_integer(DType dtype) { return !is_float(dtype); }
 constexpr bool is_signed_integer(DType dtype) { return dtype >= DType::I8 && dtype <= DType::I64; }
 constexpr bool is_half(DType dtype) { return dtype == DType::F16 || dtype == DType::BF16; }
 
-constexpr int bit_width(DType dtype) {
-  constexpr std::array<int, kDTypeCount> kBits{1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64};
-  return kBits[static_cast<std::size_t>(dtype)];
-}
+inline constexpr std::array<std::uint8_t, kDTypeCount> kBitWidths{1,  8,  16, 32, 64, 8, 16,
+                                                                  32, 64, 16, 16, 32, 64};
+
+constexpr int bit_width(DType dtype) { return kBitWidths[static_cast<std::size_t>(dtype)]; }
 
 constexpr int byte_size(DType dtype) { return (bit_width(dtype) + 7) / 8; }
 

@@ -61,7 +61,7 @@ double evaluate_float(Opcode code, Float a, Float b, Float c) {
     case Ceil: return std::ceil(a);
     case Round: return std::round(a);
     case Sqrt: return std::sqrt(a);
-    case Rsqrt: case RsqrtEstimate: return 1 / std::sqrt(a);
+    case Rsqrt: return 1 / std::sqrt(a);
     case Exp: return std::exp(x);
     case Log: return std::log(x);
     case Sin: return std::sin(x);

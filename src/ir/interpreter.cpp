@@ -113,10 +113,13 @@ class Call {
       case Rule::LaunchKey:
         return give(op, launch_.world.launch_key());
       case Rule::Constant:
+      case Rule::Thread:
+      case Rule::Barrier:
+      case Rule::Shuffle:
       case Rule::Splat:
       case Rule::Iota:
       case Rule::FoldLanes:
-        LW_UNREACHABLE("the interpreter does not run lanes");
+        LW_UNREACHABLE("the interpreter does not run lanes or GPU threads");
     }
   }
 

@@ -92,6 +92,7 @@ struct TaskInfo {
   int grain = 1;                  ///< Boxes run best with a multiple of this on the last axis.
   std::int64_t cost = 1;          ///< Estimated cycles for `grain` iterations.
   bool bounded = true;            ///< False if inner loops make `cost` a guess.
+  int block_size = 0;             ///< On a GPU, the threads in each block.
   Site site = kNoSite;
 };
 

@@ -52,6 +52,9 @@ enum class Rule : std::uint8_t {
   Message,
   Random,
   LaunchKey,
+  Thread,
+  Barrier,
+  Shuffle,
   Splat,
   Iota,
   FoldLanes,
@@ -59,12 +62,17 @@ enum class Rule : std::uint8_t {
 
 enum class Effect : std::uint8_t {
   Pure,        ///< May be moved, merged or dropped.
-  Allocates,   ///< May be dropped.
+  Anchored,    ///< May be dropped, but not moved or merged.
   Reads,       ///< Reads the array that is its first operand. May be dropped.
   Writes,      ///< Writes, and may read, the array that is its first operand.
   Nested,      ///< Does what its regions do.
   Observable,  ///< Stays where it is. May write any array among its operands.
 };
+
+enum class ThreadProperty : std::uint8_t { IndexInBlock, Block, BlockSize, BlockCount };
+
+/// How a shuffle's lane operand names the source: outright, or from the thread's own lane.
+enum class ShuffleMode : std::uint8_t { Index, Up, Down, Xor };
 
 std::string_view spelling(Opcode code);
 Rule rule_of(Opcode code);

@@ -59,7 +59,7 @@ class FunctionParser {
     return static_cast<int>(lexer_.integer());
   }
 
-  // task = (("rank" | "grain" | "cost") setting | "unbounded" | combiner)*
+  // task = (("rank" | "grain" | "cost" | "block") setting | "unbounded" | combiner)*
   TaskInfo parse_task() {
     TaskInfo task;
     while (lexer_.peek() != '{') {
@@ -70,6 +70,8 @@ class FunctionParser {
         task.grain = parse_setting();
       } else if (key == "cost") {
         task.cost = parse_setting();
+      } else if (key == "block") {
+        task.block_size = parse_setting();
       } else if (key == "unbounded") {
         task.bounded = false;
       } else {
@@ -159,10 +161,10 @@ class FunctionParser {
     std::vector<std::string_view> names;
     if (lexer_.peek() == '%') parse_list("=", [&] { names.push_back(parse_name()); });
     const Opcode code = opcode_named(lexer_.word());
-    const Attributes attributes = parse_modifiers();
+    Attributes attributes = parse_modifiers();
     Op* op = nullptr;
     if (effect_of(code) == Effect::Nested) {
-      op = parse_control(code);
+      op = parse_control(code, attributes);
       op->attributes = attributes;
     } else if (is_access(code)) {
       op = parse_access(code, attributes);
@@ -200,9 +202,9 @@ class FunctionParser {
   }
 
   // control = "if" value region ("else" region)? | "for" range carry region
-  //         | "while" carry region "do" name,* region | "parallel" range,+ region
+  //         | "while" carry region "do" name,* region | "parallel" range,+ ("#" integer)? region
   //         | "scope" name region
-  Op* parse_control(Opcode code) {
+  Op* parse_control(Opcode code, Attributes& attributes) {
     Region* first = b_.new_region();
     if (code == Opcode::Scope) {
       add_argument(first, parse_name(), Type::label());
@@ -212,7 +214,10 @@ class FunctionParser {
       Values bounds;
       parse_range(first, bounds);
       while (code == Opcode::Parallel && lexer_.accept(",")) parse_range(first, bounds);
-      if (code == Opcode::Parallel) return b_.parallel(bounds, parse_region(first));
+      if (code == Opcode::Parallel) {
+        if (lexer_.accept("#")) attributes.immediate = lexer_.integer();
+        return b_.parallel(bounds, parse_region(first));
+      }
       const Values initial = parse_carry(first);
       return b_.for_(bounds[0], bounds[1], initial, parse_region(first));
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -14,16 +15,17 @@ class Names {
  public:
   std::string take(std::string hint) {
     for (char& c : hint) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
-    std::string name = hint;
-    while (name.empty() || !taken_.insert(name).second) {
-      name = (hint.empty() ? "" : hint + "_") + std::to_string(next_++);
+    if (!hint.empty() && taken_.insert(hint).second) return hint;
+    const std::string stem = hint.empty() ? "" : hint + "_";
+    for (int& next = next_[stem];;) {
+      std::string name = stem + std::to_string(next++);
+      if (taken_.insert(name).second) return name;
     }
-    return name;
   }
 
  private:
   std::unordered_set<std::string> taken_;
-  int next_ = 0;
+  std::unordered_map<std::string, int> next_;
 };
 
 std::string quoted(const std::string& text) {
@@ -106,6 +108,7 @@ class Printer {
     out_ += ')';
     if (const std::optional<TaskInfo>& task = function.task) {
       out_ += fmt::format(" rank={} grain={} cost={}", task->rank, task->grain, task->cost);
+      if (task->block_size != 0) out_ += fmt::format(" block={}", task->block_size);
       if (!task->bounded) out_ += " unbounded";
       for (const Opcode combiner : task->combiners) out_ += fmt::format(" {}", spelling(combiner));
     }
@@ -153,6 +156,7 @@ class Printer {
       if (k != 0) out_ += ',';
       print_range(arguments[k], operands.subspan(2 * k));
     }
+    if (op.attributes.immediate != 0) out_ += fmt::format(" #{}", op.attributes.immediate);
     print_region(*op.regions[0]);
     if (op.regions.size() == 1) return;
     const Region& second = *op.regions[1];

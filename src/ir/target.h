@@ -4,11 +4,11 @@ namespace lanewise::ir {
 
 /// What passes may know of the machine that will run the code.
 struct Target {
-  int simd_width = 8;         ///< Lanes of 32 bits in a register; 1 turns lanes off.
-  int registers = 16;         ///< SIMD registers.
-  bool has_fma = true;        ///< Whether `fma` is one instruction.
-  bool has_estimates = true;  ///< Whether `rsqrt_estimate` is one instruction.
-  bool has_masks = false;     ///< Whether masked loads and stores cost no more than plain ones.
+  bool is_gpu = false;     ///< Tasks run on threads of a device whose memory the host cannot touch.
+  int simd_width = 8;      ///< Lanes of 32 bits in a register; 1 turns lanes off.
+  int registers = 16;      ///< SIMD registers.
+  bool has_fma = true;     ///< Whether `fma` is one instruction.
+  bool has_masks = false;  ///< Whether masked loads and stores cost no more than plain ones.
 };
 
 }  // namespace lanewise::ir

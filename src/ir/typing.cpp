@@ -134,6 +134,21 @@ class Checker {
       case Rule::LaunchKey:
         takes(0);
         return gives(op_.code == Opcode::Random ? DType::U32 : DType::U64);
+      case Rule::Thread:
+        takes(0);
+        require(immediate_below(4), "no such property");
+        return gives(DType::I32);
+      case Rule::Barrier:
+        if (!in_.empty()) takes(1);
+        for (const Value* mask : in_) require_type(mask, DType::U32, "the mask");
+        return gives_nothing();
+      case Rule::Shuffle:
+        takes_numbers(3);
+        require(immediate_below(4), "no such mode");
+        require_type(in_[0], DType::U32, "the mask");
+        require(in_[1]->type.is_scalar() && bit_width(in_[1]->dtype()) == 32, "not a 32-bit value");
+        require_type(in_[2], DType::I32, "the lane");
+        return gives(in_[1]->type);
       case Rule::Splat:
         takes_numbers(1);
         return require_type(in_[0], result().with_lanes(1), "the operand");

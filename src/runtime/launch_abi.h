@@ -30,7 +30,7 @@ struct Reduction {
 
 /// A constant of the compiled code that describes one parallel loop.
 struct Task {
-  TaskEntry entry;
+  TaskEntry entry;  ///< Null for a task that runs on a GPU: see `device_abi.h`.
   const Reduction* reductions;
   std::int64_t cost;  ///< Estimated cycles for `grain` iterations.
   std::int32_t reduction_count;
@@ -40,6 +40,9 @@ struct Task {
   std::int32_t
       bounded;  ///< Zero if inner loops make `cost` a guess, so work may be long or uneven.
   Site site;
+  const char* device_entry;     ///< On a GPU, the name of its kernel in the device code.
+  std::int32_t argument_words;  ///< The length of its argument block.
+  std::int32_t block_size;      ///< On a GPU, the threads that each block must have.
 };
 
 /// One axis of an access that was out of bounds.
@@ -69,12 +72,15 @@ struct Services {
   void (*fail)(Context*, Site site, const char* format, const Word* values);
   /// May be called for every iteration of a hot loop. Sets `cancelled` if the fault is fatal.
   void (*out_of_bounds)(Context*, const BoundsFault* fault, const Subscript* subscripts);
+  /// Copies from a GPU's memory once the launch's tasks so far have finished. This is the only
+  /// wait that compiled code asks for. Sets `cancelled` if one of those tasks failed.
+  void (*fetch)(Context*, void* host, const void* device, std::int64_t bytes);
 };
 
 /// The state of one launch. The runtime derives from it to add its own.
 struct Context {
   const Services* services = nullptr;
-  /// For locals that tasks share. Uninitialised, and aligned to 64 bytes.
+  /// For locals that tasks share, in the device's memory. Uninitialised, and aligned to 64 bytes.
   std::byte* frame = nullptr;
   /// Differs with the seed and from launch to launch.
   std::uint64_t random_key = 0;
