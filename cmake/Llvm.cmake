@@ -4,7 +4,7 @@
 # call (Z3, libxml2, libedit, curl) and would make the extension depend on them.
 
 set(llvm_major 22)
-set(llvm_components orcjit native passes)
+set(llvm_components orcjit native nvptx passes linker)
 set(LLVM_CONFIG "llvm-config;llvm-config-${llvm_major}"
   CACHE STRING "The llvm-config programs to try, in order")
 

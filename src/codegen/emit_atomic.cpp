@@ -11,11 +11,9 @@ using ir::Opcode;
 using llvm::AtomicRMWInst;
 using llvm::Value;
 
-/// The language promises no ordering, but programs build locks from atomics all the same, and on
-/// x86 this costs nothing.
-constexpr auto kOrdering = llvm::AtomicOrdering::AcquireRelease;
-
-std::optional<AtomicRMWInst::BinOp> native_update(Opcode combiner, ir::DType dtype) {
+std::optional<AtomicRMWInst::BinOp> native_update(Opcode combiner, ir::DType dtype, bool is_gpu) {
+  if (is_gpu && combiner == Opcode::Add && is_float(dtype) && !is_half(dtype))
+    return AtomicRMWInst::FAdd;
   if (is_float(dtype) || dtype == ir::DType::U1) return std::nullopt;
   // clang-format off
   switch (combiner) {
@@ -35,12 +33,21 @@ std::optional<AtomicRMWInst::BinOp> native_update(Opcode combiner, ir::DType dty
 
 Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dtype, Value* value) {
   const llvm::Align alignment(byte_size(dtype));
-  if (const auto operation = native_update(combiner, dtype)) {
-    return b.CreateAtomicRMW(*operation, address, value, alignment, kOrdering);
+  // The language promises no ordering. Programs build locks from atomics all the same, so a CPU,
+  // where it costs nothing, gives them one.
+  const bool is_gpu = b.machine.target.is_gpu;
+  const auto ordering =
+      is_gpu ? llvm::AtomicOrdering::Monotonic : llvm::AtomicOrdering::AcquireRelease;
+  const llvm::SyncScope::ID scope = b.device_scope();
+  if (is_gpu && combiner == Opcode::Sub && is_float(dtype) && !is_half(dtype)) {
+    return emit_atomic(b, address, Opcode::Add, dtype, b.CreateFNeg(value));
+  }
+  if (const auto operation = native_update(combiner, dtype, is_gpu)) {
+    return b.CreateAtomicRMW(*operation, address, value, alignment, ordering, scope);
   }
   llvm::Type* bits = b.getIntNTy(8 * byte_size(dtype));
   llvm::LoadInst* first = b.CreateAlignedLoad(bits, address, alignment);
-  first->setAtomic(llvm::AtomicOrdering::Monotonic);
+  first->setAtomic(llvm::AtomicOrdering::Monotonic, scope);
   llvm::BasicBlock* retry = b.new_block();
   llvm::BasicBlock* done = b.new_block();
   b.CreateBr(retry);
@@ -51,9 +58,9 @@ Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dt
   Value* old = b.CreateBitCast(expected, value->getType());
   Value* combined =
       emit_arithmetic(b, combiner, dtype, {b.from_memory(old, dtype), b.from_memory(value, dtype)});
-  Value* outcome =
-      b.CreateAtomicCmpXchg(address, expected, b.CreateBitCast(b.to_memory(combined, dtype), bits),
-                            alignment, kOrdering, llvm::AtomicOrdering::Acquire);
+  Value* outcome = b.CreateAtomicCmpXchg(
+      address, expected, b.CreateBitCast(b.to_memory(combined, dtype), bits), alignment, ordering,
+      llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(ordering), scope);
   expected->addIncoming(b.CreateExtractValue(outcome, 0), b.GetInsertBlock());
   b.branch(b.CreateExtractValue(outcome, 1), LaneBuilder::Odds::Likely, done, retry);
   b.SetInsertPoint(done);

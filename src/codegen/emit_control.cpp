@@ -1,6 +1,5 @@
 #include "codegen/emit_arithmetic.h"
 #include "codegen/emitter.h"
-#include "runtime/launch_abi.h"
 
 namespace lanewise::codegen {
 
@@ -65,13 +64,6 @@ void Emitter::return_if(Value* condition) {
   llvm::BasicBlock* rest = b_.new_block();
   b_.branch(condition, Odds::Unlikely, early_return_, rest);
   b_.SetInsertPoint(rest);
-}
-
-void Emitter::return_if_cancelled() {
-  llvm::LoadInst* flag =
-      b_.CreateLoad(b_.getInt32Ty(), context_member(offsetof(abi::Context, cancelled)));
-  flag->setAtomic(llvm::AtomicOrdering::Monotonic);
-  return_if(b_.CreateIsNotNull(flag));
 }
 
 }  // namespace lanewise::codegen

@@ -167,7 +167,10 @@ class Accessor {
   Parts read_one_element() {
     Parts rows;
     for (int k = 0; k < at_.size; ++k) {
-      Value* value = b_.load_at(scalar_, address(at_.offset), b_.getInt64(k));
+      llvm::LoadInst* value = b_.load_at(scalar_, address(at_.offset), b_.getInt64(k));
+      if (at_.is_read_only)
+        value->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                           llvm::MDNode::get(b_.getContext(), {}));
       rows.push_back(lanes_ == 1 ? value : b_.CreateVectorSplat(lanes_, value));
     }
     return rows;

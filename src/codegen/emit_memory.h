@@ -13,6 +13,7 @@ struct Place {
   llvm::Value* offset;  ///< In scalars. Either it has lanes, or lanes are `step` apart.
   int step;
   llvm::Value* mask;
+  bool is_read_only = false;
 
   [[nodiscard]] int lanes() const { return LaneBuilder::lanes_of(mask); }
 };

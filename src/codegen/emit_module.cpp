@@ -2,8 +2,9 @@
 
 #include <llvm/IR/Module.h>
 
-#include "codegen/emitter.h"
+#include "codegen/cpu_emitter.h"
 #include "codegen/object_code.h"
+#include "codegen/ptx/ptx.h"
 
 namespace lanewise::codegen {
 
@@ -11,6 +12,10 @@ void emit_module(const ir::Module& module, const Machine& machine, llvm::Module&
   llvm::LLVMContext& context = output.getContext();
   std::vector<llvm::Function*> functions;
   for (const auto& source : module.functions) {
+    if (runs_on_gpu(*source)) {
+      functions.push_back(nullptr);
+      continue;
+    }
     const bool is_task = source->task.has_value();
     const std::vector<llvm::Type*> parameters(is_task ? 4 : 3,
                                               llvm::PointerType::getUnqual(context));
@@ -26,7 +31,7 @@ void emit_module(const ir::Module& module, const Machine& machine, llvm::Module&
     function->addFnAttr("probe-stack", "inline-asm");
   }
   for (std::size_t k = 0; k < functions.size(); ++k) {
-    Emitter(module, functions, k, machine).emit_function();
+    if (functions[k] != nullptr) CpuEmitter(module, functions, k, machine).emit_function();
   }
 }
 

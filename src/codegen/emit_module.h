@@ -9,7 +9,8 @@ class Module;
 
 namespace lanewise::codegen {
 
-/// Translates the host program and its tasks into `output`, as `runtime/launch_abi.h` describes.
+/// Translates the host program and its CPU tasks into `output`, as `runtime/launch_abi.h`
+/// describes.
 void emit_module(const ir::Module& module, const Machine& machine, llvm::Module& output);
 
 }  // namespace lanewise::codegen

@@ -3,7 +3,6 @@
 #include "codegen/emit_arithmetic.h"
 #include "codegen/emit_cast.h"
 #include "codegen/emit_memory.h"
-#include "runtime/launch_abi.h"
 #include "support/assert.h"
 
 namespace lanewise::codegen {
@@ -13,28 +12,12 @@ using ir::Opcode;
 using ir::Rule;
 using llvm::Value;
 
-Emitter::Emitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
-                 std::size_t number, const Machine& machine)
-    : module_(module),
-      functions_(functions),
-      source_(*module.functions[number]),
-      function_(*functions[number]),
-      context_(function_.getArg(2)),
-      b_(function_, machine),
-      values_(source_.value_count()) {}
-
-void Emitter::emit_function() {
-  for (const ir::Value* value : source_.constants()) {
+Emitter::Emitter(const ir::Function& source, llvm::Function& function, const Machine& machine)
+    : source_(source), function_(function), b_(function, machine), values_(source.value_count()) {
+  for (const ir::Value* value : source.constants()) {
     parts(value) = {
         b_.constant({value->dtype(), static_cast<Word>(value->def->attributes.immediate)})};
   }
-  const ir::ValueSpan parameters = source_.parameters();
-  const std::size_t box = source_.task ? 2 * source_.task->rank : 0;
-  if (box != 0) load_words(parameters.first(box), function_.getArg(3));
-  load_words(parameters.subspan(box), function_.getArg(0));
-  emit(source_.body());
-  store_words(source_.body().yields, function_.getArg(1));
-  b_.CreateRetVoid();
 }
 
 Parts& Emitter::parts(const ir::Value* value) { return values_[value->id]; }
@@ -49,13 +32,13 @@ void Emitter::set(ir::ValueSpan values, llvm::ArrayRef<Value*> scalars) {
   for (std::size_t k = 0; k < values.size(); ++k) parts(values[k]) = {scalars[k]};
 }
 
-void Emitter::load_words(ir::ValueSpan values, Value* words) {
+void Emitter::load_words(ir::ValueSpan values, Value* words, unsigned address_space) {
   std::int64_t position = 0;
   for (const ir::Value* value : values) {
     const bool is_array = value->type.is_array();
     for (int k = 0; k < word_count(value->type); ++k) {
-      llvm::Type* type =
-          is_array && k == 0 ? static_cast<llvm::Type*>(b_.getPtrTy()) : b_.getInt64Ty();
+      llvm::Type* type = is_array && k == 0 ? static_cast<llvm::Type*>(b_.getPtrTy(address_space))
+                                            : b_.getInt64Ty();
       Value* word = b_.load_at(type, words, b_.getInt64(position++));
       parts(value).push_back(is_array ? word : b_.from_word(word, value->dtype()));
     }
@@ -70,6 +53,25 @@ void Emitter::store_words(ir::ValueSpan values, Value* words) {
                   b_.getInt64(position++));
     }
   }
+}
+
+void Emitter::store_message(Value* mask, ir::ValueSpan values, Value* words) {
+  Value* lane = nullptr;
+  for (std::int64_t k = 0; const ir::Value* value : values) {
+    Value* scalar = get(value);
+    if (value->type.lanes() > 1) {
+      if (lane == nullptr)
+        lane = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(mask), b_.getTrue());
+      scalar = b_.CreateExtractElement(scalar, lane);
+    }
+    if (is_integer(value->dtype())) scalar = emit_cast(b_, scalar, value->dtype(), DType::I64);
+    b_.store_at(scalar, words, b_.getInt64(k++));
+  }
+}
+
+void Emitter::clear(Value* memory, const ir::ArrayType& type) {
+  b_.CreateMemSet(memory, b_.getInt8(0), scalar_count(type) * byte_size(type.dtype),
+                  llvm::Align(16));
 }
 
 Parts Emitter::emit(const ir::Region& region) {
@@ -100,7 +102,10 @@ void Emitter::emit(const ir::Op& op) {
     case Rule::Extract:
       return set(op, parts(op.operands[0])[immediate]);
     case Rule::Allocate:
-      return set(op, emit_slot(op));
+      if (op.code != Opcode::Slot) return emit_special(op);
+      set(op, b_.scratch(b_.memory_type(op.result()->dtype()),
+                         scalar_count(op.result()->type.array())));
+      return clear(get(op.result()), op.result()->type.array());
     case Rule::ArrayProperty: {
       const std::size_t skipped =
           op.code == Opcode::Stride ? op.operands[0]->type.array().rank() : 0;
@@ -112,20 +117,19 @@ void Emitter::emit(const ir::Op& op) {
     case Rule::Write:
     case Rule::Update:
       return emit_access(op);
-    case Rule::Guard:
-      return emit_guard(op);
     case Rule::If:
       return emit_if(op);
     case Rule::For:
     case Rule::While:
       return emit_loop(op);
+    case Rule::Guard:
     case Rule::Call:
-      return emit_launch(op);
     case Rule::Message:
-      return emit_message(op);
     case Rule::LaunchKey:
-      return set(
-          op, b_.CreateLoad(b_.getInt64Ty(), context_member(offsetof(abi::Context, random_key))));
+    case Rule::Thread:
+    case Rule::Barrier:
+    case Rule::Shuffle:
+      return emit_special(op);
     case Rule::Splat:
       for (Value* part : parts(op.operands[0])) {
         const int lanes = op.result()->type.lanes();
@@ -147,9 +151,6 @@ void Emitter::emit(const ir::Op& op) {
     case Rule::Scope:
     case Rule::Exit:
     case Rule::Random:
-    case Rule::Thread:
-    case Rule::Barrier:
-    case Rule::Shuffle:
       LW_UNREACHABLE("an op was not lowered: " + std::string(spelling(op.code)));
   }
 }
@@ -180,20 +181,6 @@ Value* Emitter::emit_fold(const ir::Op& op) {
       {b_.CreateExtractElement(lanes, b_.getInt32(0)), b_.CreateExtractElement(lanes, 1)});
 }
 
-Value* Emitter::emit_slot(const ir::Op& op) {
-  const ir::ArrayType& type = op.result()->type.array();
-  const std::int64_t count = scalar_count(type);
-  Value* memory = nullptr;
-  if (op.code == Opcode::Slot) {
-    memory = b_.scratch(b_.memory_type(type.dtype), count);
-  } else {
-    Value* frame = b_.CreateLoad(b_.getPtrTy(), context_member(offsetof(abi::Context, frame)));
-    memory = b_.CreatePtrAdd(frame, b_.getInt64(op.attributes.immediate));
-  }
-  b_.CreateMemSet(memory, b_.getInt8(0), count * byte_size(type.dtype), llvm::Align(16));
-  return memory;
-}
-
 void Emitter::emit_access(const ir::Op& op) {
   const ir::Value* moved = op.code == Opcode::Read ? op.result() : op.operands[3];
   const Place place{.dtype = moved->dtype(),
@@ -201,7 +188,8 @@ void Emitter::emit_access(const ir::Op& op) {
                     .base = get(op.operands[0]),
                     .offset = get(op.operands[1]),
                     .step = static_cast<int>(op.attributes.immediate),
-                    .mask = get(op.operands[2])};
+                    .mask = get(op.operands[2]),
+                    .is_read_only = op.attributes.read_only};
   if (op.code == Opcode::Read) parts(moved) = emit_read(b_, place);
   if (op.code == Opcode::Write) emit_write(b_, place, parts(moved));
   if (op.code == Opcode::Update)

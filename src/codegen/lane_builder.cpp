@@ -111,7 +111,7 @@ Value* LaneBuilder::spill(Value* value) {
   return memory;
 }
 
-Value* LaneBuilder::load_at(llvm::Type* type, Value* base, Value* index) {
+llvm::LoadInst* LaneBuilder::load_at(llvm::Type* type, Value* base, Value* index) {
   llvm::Type* scalar = type->getScalarType();
   return CreateAlignedLoad(type, CreateGEP(scalar, base, index),
                            function_.getDataLayout().getABITypeAlign(scalar));
@@ -121,6 +121,10 @@ void LaneBuilder::store_at(Value* value, Value* base, Value* index) {
   llvm::Type* scalar = value->getType()->getScalarType();
   CreateAlignedStore(value, CreateGEP(scalar, base, index),
                      function_.getDataLayout().getABITypeAlign(scalar));
+}
+
+llvm::SyncScope::ID LaneBuilder::device_scope() {
+  return getContext().getOrInsertSyncScopeID(machine.target.is_gpu ? "device" : "");
 }
 
 llvm::BasicBlock* LaneBuilder::new_block() {

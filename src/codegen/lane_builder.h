@@ -50,8 +50,11 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* scratch(llvm::Type* type, std::int64_t count = 1);
   /// A copy on the stack, from which to take lanes by a run-time index.
   llvm::Value* spill(llvm::Value* value);
-  llvm::Value* load_at(llvm::Type* type, llvm::Value* base, llvm::Value* index);
+  llvm::LoadInst* load_at(llvm::Type* type, llvm::Value* base, llvm::Value* index);
   void store_at(llvm::Value* value, llvm::Value* base, llvm::Value* index);
+
+  /// The threads among which an atomic is atomic.
+  llvm::SyncScope::ID device_scope();
 
   enum class Odds : std::uint8_t { Even, Likely, Unlikely };
 

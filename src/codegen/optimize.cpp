@@ -10,19 +10,34 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 
 namespace lanewise::codegen {
+namespace {
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+struct Managers {
+  explicit Managers(llvm::TargetMachine& machine) : builder(&machine) {
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+  }
+
+  llvm::PassBuilder builder;
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
+};
 
+}  // namespace
+
+void optimize_for_gpu(llvm::Module& module, llvm::TargetMachine& machine) {
+  Managers managers(machine);
+  managers.builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
+      .run(module, managers.modules);
+}
+
+void optimize_for_cpu(llvm::Module& module, llvm::TargetMachine& machine) {
+  Managers managers(machine);
   llvm::FunctionPassManager passes;
   passes.addPass(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));  // Accumulators.
   passes.addPass(llvm::EarlyCSEPass());
@@ -32,7 +47,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.addPass(llvm::createFunctionToLoopPassAdaptor(llvm::LoopRotatePass()));
   passes.addPass(llvm::ADCEPass());
   passes.addPass(llvm::SimplifyCFGPass());
-  llvm::createModuleToFunctionPassAdaptor(std::move(passes)).run(module, modules);
+  llvm::createModuleToFunctionPassAdaptor(std::move(passes)).run(module, managers.modules);
 }
 
 }  // namespace lanewise::codegen

@@ -9,6 +9,7 @@
 
 #include "codegen/loader.h"
 #include "codegen/object_code.h"
+#include "codegen/ptx/ptx.h"
 #include "compiler/pipeline.h"
 #include "passes/analysis/loops.h"
 
@@ -73,7 +74,10 @@ class Compiled : public Executable {
 std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options,
                                           Variant variant, const Dump& dump) {
   const codegen::Machine machine = codegen::host_machine(options.simd_width);
-  passes::Context context{.target = machine.target,
+  const std::optional<CudaOptions>& cuda = options.cuda;
+  const codegen::Machine runs_tasks =
+      cuda ? codegen::cuda_machine(cuda->compute_capability, cuda->driver_version) : machine;
+  passes::Context context{.target = runs_tasks.target,
                           .in_order = options.in_order,
                           .always_vectorize = options.always_vectorize,
                           .overlapping = variant.overlapping,
@@ -84,8 +88,11 @@ std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& opti
   if (dump.wants("llvm")) listings.llvm = [](std::string_view text) { Dump::show("llvm", text); };
   if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
   const auto executable =
-      std::make_shared<Compiled>(codegen::make_object_code(module, machine, listings), machine.name,
-                                 std::move(context.remarks));
+      std::make_shared<Compiled>(codegen::make_object_code(module, machine, listings),
+                                 runs_tasks.name, std::move(context.remarks));
+  if (cuda)
+    executable->device_code =
+        codegen::make_device_code(module, runs_tasks, cuda->libdevice, listings);
   executable->frame_bytes = frame_size(module.entry());
   executable->is_brief = count_executed_ops(module.entry().body()) <= kBriefOps;
   return executable;

@@ -12,6 +12,9 @@
 #include "passes/demote_atomics.h"
 #include "passes/find_reductions.h"
 #include "passes/flatten_branches.h"
+#include "passes/gpu/choose_blocks.h"
+#include "passes/gpu/mark_read_only.h"
+#include "passes/gpu/offload_serial_code.h"
 #include "passes/hoist_invariants.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_arithmetic.h"
@@ -19,7 +22,7 @@
 #include "passes/lower_indices.h"
 #include "passes/lower_random.h"
 #include "passes/math/expand_math.h"
-#include "passes/outline_tasks.h"
+#include "passes/outline/outline_tasks.h"
 #include "passes/promote_slots.h"
 #include "passes/recognize_updates.h"
 #include "passes/relax_floats.h"
@@ -52,6 +55,7 @@ void adapt(ir::Module& module, passes::Context& context) {
 }
 
 #define PASS(name) (Pass{#name, adapt<passes::name>})
+#define PASS_ON(target, name) (Pass{#name, adapt<passes::name>, Pass::On::target})
 
 constexpr std::array kPipeline{
     // Down to scalars in SSA form.
@@ -72,29 +76,33 @@ constexpr std::array kPipeline{
     PASS(recognize_updates),
     PASS(find_reductions),
     PASS(demote_atomics),  // Takes the atomics that apply the reductions too.
-    PASS(choose_lanes),
+    PASS_ON(Cpu, choose_lanes),
+    PASS_ON(Gpu, choose_blocks),
 
     // Down to addresses and machine arithmetic.
     PASS(lower_indices),
     PASS(simplify),  // Proves bounds, and merges repeated reads.
     PASS(relax_floats),
     PASS(remove_dead_code),
+    PASS_ON(Gpu, offload_serial_code),
     PASS(outline_tasks),
-    PASS(expand_math),
+    PASS_ON(Cpu, expand_math),
     PASS(hoist_invariants),
 
     // Onto lanes.
-    PASS(split_interior),
+    PASS_ON(Cpu, split_interior),
     PASS(simplify),
     PASS(hoist_invariants),  // The interior's reads have lost their predicates.
     PASS(lower_arithmetic),  // Comes late so that `split_interior` sees `i % n` whole.
     PASS(simplify),
-    PASS(vectorize),
-    PASS(simplify),
-    PASS(hoist_invariants),
+    PASS_ON(Cpu, vectorize),
+    PASS_ON(Cpu, simplify),
+    PASS_ON(Cpu, hoist_invariants),
+    PASS_ON(Gpu, mark_read_only),
 };
 
 #undef PASS
+#undef PASS_ON
 
 }  // namespace
 
@@ -109,6 +117,7 @@ void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context
                 const Dump& dump) {
   std::string times;
   for (const Pass& pass : steps) {
+    if (pass.on == (context.target.is_gpu ? Pass::On::Cpu : Pass::On::Gpu)) continue;
     const auto start = std::chrono::steady_clock::now();
     pass.run(module, context);
     const std::chrono::duration<double, std::milli> taken =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -12,6 +13,7 @@ namespace lanewise::compiler {
 struct Pass {
   std::string_view name;
   void (*run)(ir::Module&, passes::Context&);
+  enum class On : std::uint8_t { Any, Cpu, Gpu } on = On::Any;
 };
 
 /// Every step from the front end's IR to what `codegen` takes.
@@ -20,7 +22,7 @@ std::span<const Pass> pipeline();
 /// Null if there is no such pass.
 const Pass* find_pass(std::string_view name);
 
-/// Runs, verifies, times and dumps each step.
+/// Runs, verifies, times and dumps each step that is for the context's target.
 void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context,
                 const Dump& dump);
 

@@ -56,11 +56,12 @@ struct Attributes {
   std::int64_t immediate = 0;
   Opcode combiner = Opcode::Add;
   Bounds bounds = Bounds::Guard;
-  bool fast = false;   ///< A float op may be fused, reordered or approximated.
-  bool whole = false;  ///< A parallel loop's trip count is a multiple of its lanes.
-  bool rare = false;   ///< An `if` whose condition seldom holds.
-  int threads = 0;     ///< Caps the threads of a parallel loop or launch; 0 for no cap.
-  int lanes = 0;       ///< The iterations a parallel loop runs at once; 0 until that is decided.
+  bool fast = false;       ///< A float op may be fused, reordered or approximated.
+  bool whole = false;      ///< A parallel loop's trip count is a multiple of its lanes.
+  bool rare = false;       ///< An `if` whose condition seldom holds.
+  bool read_only = false;  ///< Nothing writes a `read`'s array while its task runs.
+  int threads = 0;         ///< Caps the threads of a parallel loop or launch; 0 for no cap.
+  int lanes = 0;  ///< The iterations a parallel loop runs at once; 0 until that is decided.
   std::string text{};
 
   bool operator==(const Attributes&) const = default;

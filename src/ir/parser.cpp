@@ -138,7 +138,10 @@ class FunctionParser {
     static const std::map<std::string_view, Bounds> kPolicies{
         {"raise", Bounds::Raise}, {"clamp", Bounds::Clamp}, {"unchecked", Bounds::Unchecked}};
     static const std::map<std::string_view, bool Attributes::*> kFlags{
-        {"fast", &Attributes::fast}, {"whole", &Attributes::whole}, {"rare", &Attributes::rare}};
+        {"fast", &Attributes::fast},
+        {"whole", &Attributes::whole},
+        {"rare", &Attributes::rare},
+        {"read_only", &Attributes::read_only}};
     Attributes attributes;
     while (lexer_.accept(".")) {
       const std::string_view key = lexer_.word();

@@ -48,6 +48,7 @@ std::string modifiers(const Op& op) {
   if (attributes.threads != 0) text += fmt::format(".threads={}", attributes.threads);
   if (attributes.lanes != 0) text += fmt::format(".lanes={}", attributes.lanes);
   if (attributes.whole) text += ".whole";
+  if (attributes.read_only) text += ".read_only";
   if (attributes.rare) text += ".rare";
   return text;
 }

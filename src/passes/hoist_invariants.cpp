@@ -22,6 +22,7 @@ class Hoister : public Rewriter {
     const Op* op;
     Region* outside;
     Values written;
+    bool cooperates;
   };
 
   void set_depth(ValueSpan values, std::size_t depth) {
@@ -37,7 +38,7 @@ class Hoister : public Rewriter {
   void rewrite(const Op& op) override {
     std::size_t depth = loops_.size();
     if (is_loop(op.code)) {
-      loops_.push_back({&op, &b.current_region(), written_arrays(op)});
+      loops_.push_back({&op, &b.current_region(), written_arrays(op), cooperates(op)});
       for (const Region* region : op.regions) set_depth(region->arguments, loops_.size());
       copy(op);
       loops_.pop_back();
@@ -59,7 +60,8 @@ class Hoister : public Rewriter {
     const bool stays_on_device =
         loop.op->code == Opcode::For ||
         (loop.op->code == Opcode::Parallel && b.function().task.has_value());
-    return stays_on_device && std::ranges::none_of(loop.written, [&](const Value* array) {
+    return stays_on_device && !loop.cooperates &&
+           std::ranges::none_of(loop.written, [&](const Value* array) {
              return context_.alias_class(array) == context_.alias_class(read.operands[0]);
            });
   }

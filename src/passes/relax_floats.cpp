@@ -61,8 +61,9 @@ class Relaxer : public Rewriter {
       if (op.code == Opcode::Div) relaxed = multiply_by_reciprocal(op);
       if (has_fma_ && (op.code == Opcode::Add || op.code == Opcode::Sub)) relaxed = fuse(op);
     }
-    if (relaxed == nullptr) return Rewriter::rewrite(op);
-    replace(op.result(), relaxed);
+    if (relaxed != nullptr) return replace(op.result(), relaxed);
+    Op* copied = copy(op);
+    if (op.code == Opcode::Div && is_rounded_[op.result()->id]) copied->attributes.fast = false;
   }
 
   Value* multiply_by_reciprocal(const Op& division) {

@@ -21,6 +21,7 @@ constexpr const char* kUsage = R"(usage: lanewise-opt [options] FILE
   FILE            IR text, or - for standard input
   --passes=A,B    the passes to run, or `all` for the whole pipeline; without it, only verifies
   --simd-width=N  lanes of 32 bits in a register (default 8)
+  --gpu           compiles for a GPU
   --in-order, --always-vectorize, --overlapping, --huge
                   what passes may assume; see src/passes/context.h
 )";
@@ -52,6 +53,8 @@ Request parse_request(const std::vector<std::string>& arguments) {
       request.steps = parse_passes(value);
     } else if (argument.starts_with("--simd-width=")) {
       context.target.simd_width = std::stoi(value);
+    } else if (argument == "--gpu") {
+      context.target.is_gpu = true;
     } else if (argument == "--in-order" || argument == "--always-vectorize") {
       (argument == "--in-order" ? context.in_order : context.always_vectorize) = true;
     } else if (argument == "--overlapping" || argument == "--huge") {

@@ -52,7 +52,7 @@ def test_pass(path):
 
 def test_every_pass_has_a_file():
     pipeline = (ROOT / "src/compiler/pipeline.cpp").read_text()
-    passes = set(re.findall(r"^ +PASS\((\w+)\)", pipeline, flags=re.MULTILINE))
+    passes = set(re.findall(r"^ +PASS(?:\(|_ON\(\w+, )(\w+)\)", pipeline, flags=re.MULTILINE))
     assert passes == {path.stem for path in HERE.glob("passes/*.lw")}
 
 

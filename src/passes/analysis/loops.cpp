@@ -63,6 +63,13 @@ Values written_arrays(const Op& op) {
   return arrays;
 }
 
+bool cooperates(const Op& op) {
+  if (op.code == Opcode::Barrier || op.code == Opcode::Shuffle) return true;
+  return std::ranges::any_of(op.regions, [](const Region* region) {
+    return std::ranges::any_of(region->ops, [](const Op* nested) { return cooperates(*nested); });
+  });
+}
+
 std::vector<Op*> parallel_loops(const Function& function) {
   std::vector<Op*> loops;
   walk(function.body(), [&](Op& op) {
@@ -79,10 +86,12 @@ std::vector<SharedAccesses> shared_accesses(const Op& loop, const Context& conte
   std::vector<SharedAccesses> groups;
   std::unordered_map<const Value*, std::size_t> positions;
   walk_inside(loop, [&](const Op& op) {
-    if (!is_access(op.code) || is_defined_inside(*op.operands[0], loop)) return;
+    if (!is_access(op.code)) return;
+    const bool is_of_block = op.operands[0]->defined_by(Opcode::BlockArray) != nullptr;
+    if (!is_of_block && is_defined_inside(*op.operands[0], loop)) return;
     const Value* memory = context.alias_class(op.operands[0]);
     const auto [entry, is_new] = positions.try_emplace(memory, groups.size());
-    if (is_new) groups.push_back({.is_tangled = memory == nullptr});
+    if (is_new) groups.push_back({.is_tangled = memory == nullptr || is_of_block});
     groups[entry->second].ops.push_back(&op);
   });
   return groups;

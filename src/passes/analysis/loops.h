@@ -20,6 +20,9 @@ bool are_invariant(ir::ValueSpan values, const ir::Op& loop);
 /// The arrays that `op`, or an op nested in it, may write. Each is listed once.
 ir::Values written_arrays(const ir::Op& op);
 
+/// Whether threads wait for each other in `op`, and so may see each other's writes.
+bool cooperates(const ir::Op& op);
+
 /// The parallel loops of a function, in order.
 std::vector<ir::Op*> parallel_loops(const ir::Function& function);
 
@@ -33,7 +36,7 @@ struct SharedAccesses {
   [[nodiscard]] bool has(ir::Opcode code) const;
 };
 
-/// Leaves out slots that belong to one iteration.
+/// Leaves out slots that belong to one iteration. A block's array is tangled.
 std::vector<SharedAccesses> shared_accesses(const ir::Op& loop, const Context& context);
 
 /// Whether no two iterations of a parallel loop can reach one element through these accesses.

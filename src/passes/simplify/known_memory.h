@@ -25,6 +25,10 @@ class KnownMemory {
   /// Forgets all that a write to `array` may change.
   void clobber(const ir::Value* array) { ++version_of(array); }
 
+  void clobber_all() {
+    for (auto& [array, version] : versions_) ++version;
+  }
+
   /// `rewind` forgets the values remembered since `mark`, which go out of scope with their region.
   [[nodiscard]] std::size_t mark() const { return history_.size(); }
   void rewind(std::size_t mark);

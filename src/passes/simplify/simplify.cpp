@@ -50,6 +50,7 @@ class Simplifier : public Rewriter {
   }
 
   void clobber(const Op& op) {
+    if (cooperates(op)) memory_.clobber_all();
     for (const Value* array : written_arrays(op)) {
       if (!is_defined_inside(*array, op)) memory_.clobber(map(array));
     }

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <limits>
-#include <numeric>
 
 #include "passes/analysis/cost.h"
+#include "passes/analysis/hazards.h"
 #include "passes/analysis/loops.h"
-#include "passes/vectorize/hazards.h"
+#include "passes/order_axes.h"
 
 namespace lanewise::passes {
 namespace {
@@ -40,43 +38,6 @@ Candidate best_axis(const Op& loop, const Target& target) {
     if (axis == 0 || candidate.cost.with_lanes <= best.cost.with_lanes * 1.05) best = candidate;
   }
   return best;
-}
-
-/// The smallest stride along which `index` moves any access; large if unknown.
-std::int64_t finest_stride(const Op& loop, const Value* index) {
-  std::int64_t finest = std::numeric_limits<std::int64_t>::max();
-  walk_inside(loop, [&](const Op& op) {
-    if (!is_access(op.code)) return;
-    const Access access(op);
-    for (std::size_t k = 0; k < access.indices.size(); ++k) {
-      const std::int64_t stride = access.array->type.array().axes[k].stride;
-      if (access.indices[k] == index && stride != kDynamic)
-        finest = std::min(finest, std::abs(stride));
-    }
-  });
-  return finest;
-}
-
-/// Nests the axes as memory does, with `last` innermost if it is given.
-void order_axes(Op& loop, std::optional<std::size_t> last) {
-  const Values indices = loop.regions[0]->arguments;
-  const Values box = loop.operands;
-  std::vector<std::int64_t> strides;
-  for (const Value* index : indices) strides.push_back(finest_stride(loop, index));
-  // An axis with no known stride keeps its place relative to the axes before it.
-  for (std::size_t k = 1; k < strides.size(); ++k) {
-    if (strides[k] == std::numeric_limits<std::int64_t>::max() && !last)
-      strides[k] = strides[k - 1];
-  }
-  if (last) strides[*last] = -1;
-  std::vector<std::size_t> order(indices.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t axis) { return strides[axis]; });
-  for (std::size_t k = 0; k < order.size(); ++k) {
-    loop.regions[0]->arguments[k] = indices[order[k]];
-    loop.operands[2 * k] = box[2 * order[k]];
-    loop.operands[(2 * k) + 1] = box[(2 * order[k]) + 1];
-  }
 }
 
 /// Several registers of lanes at once give the core independent work while one waits for a result.
@@ -113,7 +74,7 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Context& context)
   }
   const Candidate choice = best_axis(loop, target);
   if (target.simd_width == 1 || (choice.speedup() < kMinSpeedup && !context.always_vectorize)) {
-    order_axes(loop, std::nullopt);
+    order_axes(loop);
     if (target.simd_width == 1) return "scalar, because simd_width is 1";
     const bool scatters = choice.cost.lane_by_lane > choice.cost.with_lanes / 2;
     return fmt::format("scalar, because lanes would run at {:.1f}x (estimated){}", choice.speedup(),

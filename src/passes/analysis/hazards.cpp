@@ -1,4 +1,4 @@
-#include "passes/vectorize/hazards.h"
+#include "passes/analysis/hazards.h"
 
 #include <algorithm>
 #include <set>
@@ -13,8 +13,7 @@ using namespace ir;
 /// For each lane. With the most lanes, this takes a megabyte of stack.
 constexpr std::int64_t kMaxLocalBytes = 16 << 10;
 
-/// Whether iterations pass values to each other through one fixed place, as `if x[i] < lo: lo =
-/// x[i]` does. Raising a flag, by storing a constant, works in any order.
+/// Raising a flag, by storing a constant, works in any order.
 bool races_on_one_place(const SharedAccesses& group, const Op& loop) {
   std::set<Values> loaded;
   std::set<Values> stored;
@@ -42,6 +41,14 @@ bool is_order_free(const SharedAccesses& group, const Op& loop, const std::vecto
 
 }  // namespace
 
+std::optional<Hazard> find_race(const Op& loop, const Context& context) {
+  const auto races = [&](const SharedAccesses& group) { return races_on_one_place(group, loop); };
+  if (std::ranges::none_of(shared_accesses(loop, context), races)) return std::nullopt;
+  return Hazard{
+      "iterations read and assign one shared variable; use an atomic to run them in parallel",
+      true};
+}
+
 std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
                                   const Context& context) {
   bool prints = false;
@@ -60,19 +67,13 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
   if (spins)
     return Hazard{"a while loop uses the result of an atomic, so lanes could wait on each other"};
 
-  const std::vector<SharedAccesses> groups = shared_accesses(loop, context);
-  if (std::ranges::any_of(groups,
-                          [&](const auto& group) { return races_on_one_place(group, loop); })) {
-    return Hazard{
-        "iterations read and assign one shared variable; use an atomic to run them in parallel",
-        true};
-  }
+  if (std::optional<Hazard> race = find_race(loop, context)) return race;
   if (prints) return Hazard{"it prints"};
   if (local_bytes > kMaxLocalBytes)
     return Hazard{"its local arrays are too large to copy for each lane"};
   const auto commutes = [&](const auto& group) { return is_order_free(group, loop, uses); };
   if ((context.in_order || loop.attributes.threads == 1) &&
-      !std::ranges::all_of(groups, commutes)) {
+      !std::ranges::all_of(shared_accesses(loop, context), commutes)) {
     return Hazard{"one thread must run it in order, and iterations may touch the same element"};
   }
   return std::nullopt;

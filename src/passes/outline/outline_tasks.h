@@ -5,10 +5,10 @@
 
 namespace lanewise::passes {
 
-/// Moves each parallel loop into a task, and leaves a `launch`. A task runs its box as nested `for`
-/// loops around one parallel loop over the last axis, and returns its share of each reduction.
+/// Moves each parallel loop into a task, and leaves a `launch`. `cpu_task.h` and `gpu_task.h` say
+/// what shape a task has.
 ///
-/// Expects: one function, with indices lowered and lanes chosen.
+/// Expects: indices are lowered, and lanes or blocks chosen.
 /// Ensures: slots that a task shares with the host are frame slots.
 void outline_tasks(ir::Module& module, const Context& context);
 

@@ -15,7 +15,11 @@ struct Hazard {
   bool needs_one_thread = false;
 };
 
-/// `uses` is from `ir::count_uses`.
+/// Whether iterations pass values to each other through one fixed place, as `if x[i] < lo: lo =
+/// x[i]` does, so that the loop is right only on one thread.
+std::optional<Hazard> find_race(const ir::Op& loop, const Context& context);
+
+/// Finds races too. `uses` is from `ir::count_uses`.
 std::optional<Hazard> find_hazard(const ir::Op& loop, const std::vector<int>& uses,
                                   const Context& context);
 

@@ -1,0 +1,169 @@
+// The constants built here mirror the structs of `runtime/launch_abi.h`.
+#include "codegen/cpu_emitter.h"
+
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+#include "codegen/emit_memory.h"
+#include "codegen/ptx/ptx.h"
+#include "runtime/launch_abi.h"
+#include "support/assert.h"
+
+namespace lanewise::codegen {
+
+using llvm::Value;
+using Odds = LaneBuilder::Odds;
+
+static_assert(sizeof(abi::Task) == 64 && sizeof(abi::Reduction) == 2);
+static_assert(sizeof(abi::BoundsFault) == 16 && sizeof(abi::Subscript) == 24);
+
+CpuEmitter::CpuEmitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
+                       std::size_t number, const Machine& machine)
+    : Emitter(*module.functions[number], *functions[number], machine),
+      module_(module),
+      functions_(functions),
+      context_(function_.getArg(2)),
+      frame_is_on_gpu_(std::ranges::count(functions, nullptr) != 0) {}
+
+void CpuEmitter::emit_function() {
+  const ir::ValueSpan parameters = source_.parameters();
+  const std::size_t box = source_.task ? 2 * source_.task->rank : 0;
+  if (box != 0) load_words(parameters.first(box), function_.getArg(3));
+  load_words(parameters.subspan(box), function_.getArg(0));
+  emit(source_.body());
+  store_words(source_.body().yields, function_.getArg(1));
+  b_.CreateRetVoid();
+}
+
+void CpuEmitter::emit_special(const ir::Op& op) {
+  switch (op.code) {
+    case ir::Opcode::FrameSlot:
+      return emit_frame_slot(op);
+    case ir::Opcode::Launch:
+      return emit_launch(op);
+    case ir::Opcode::Guard:
+      return emit_guard(op);
+    case ir::Opcode::Print:
+    case ir::Opcode::Check:
+      return emit_message(op);
+    case ir::Opcode::LaunchKey:
+      return set(
+          op, b_.CreateLoad(b_.getInt64Ty(), context_member(offsetof(abi::Context, random_key))));
+    default:
+      LW_UNREACHABLE("a CPU cannot run " + std::string(spelling(op.code)));
+  }
+}
+
+void CpuEmitter::emit_frame_slot(const ir::Op& op) {
+  Value* frame = b_.CreateLoad(b_.getPtrTy(), context_member(offsetof(abi::Context, frame)));
+  set(op, b_.CreatePtrAdd(frame, b_.getInt64(op.attributes.immediate)));
+  if (!frame_is_on_gpu_) clear(get(op.result()), op.result()->type.array());
+}
+
+/// All that a host program reads from a GPU is whole slots of the frame.
+void CpuEmitter::emit_access(const ir::Op& op) {
+  if (!frame_is_on_gpu_) return Emitter::emit_access(op);
+  LW_ASSERT(op.code == ir::Opcode::Read, "the host would write to a GPU's memory");
+  const ir::DType dtype = op.result()->dtype();
+  const int size = op.result()->type.shape().size();
+  Value* copy = b_.scratch(b_.memory_type(dtype), size);
+  call_service(offsetof(abi::Services, fetch),
+               {copy, get(op.operands[0]), b_.getInt64(std::int64_t{size} * byte_size(dtype))});
+  return_if_cancelled();
+  parts(op.result()) = emit_read(b_, {dtype, size, copy, b_.getInt32(0), 0, b_.getTrue()});
+}
+
+void CpuEmitter::return_if_cancelled() {
+  llvm::LoadInst* flag =
+      b_.CreateLoad(b_.getInt32Ty(), context_member(offsetof(abi::Context, cancelled)));
+  flag->setAtomic(llvm::AtomicOrdering::Monotonic);
+  return_if(b_.CreateIsNotNull(flag));
+}
+
+Value* CpuEmitter::context_member(std::size_t offset) {
+  return b_.CreatePtrAdd(context_, b_.getInt64(offset));
+}
+
+void CpuEmitter::call_service(std::size_t offset, const Parts& arguments) {
+  Value* services = b_.CreateLoad(b_.getPtrTy(), context_member(offsetof(abi::Context, services)));
+  Value* service = b_.CreateLoad(b_.getPtrTy(), b_.CreatePtrAdd(services, b_.getInt64(offset)));
+  Parts all{context_};
+  all.append(arguments);
+  std::vector<llvm::Type*> types;
+  for (const Value* argument : all) types.push_back(argument->getType());
+  b_.CreateCall(llvm::FunctionType::get(b_.getVoidTy(), types, false), service, all);
+}
+
+llvm::Constant* CpuEmitter::global(llvm::Constant* contents) {
+  return new llvm::GlobalVariable(*function_.getParent(), contents->getType(), true,
+                                  llvm::GlobalValue::PrivateLinkage, contents);
+}
+
+llvm::Constant* CpuEmitter::global(llvm::StringRef text) {
+  return global(llvm::ConstantDataArray::getString(b_.getContext(), text));
+}
+
+Value* CpuEmitter::message_words(Value* mask, ir::ValueSpan values) {
+  Value* words = b_.scratch(b_.getInt64Ty(), std::ssize(values));
+  store_message(mask, values, words);
+  return words;
+}
+
+void CpuEmitter::emit_launch(const ir::Op& op) {
+  const std::optional<ir::TaskInfo>& info = module_[op.attributes.immediate].task;
+  if (!info) LW_UNREACHABLE("a call was not inlined");
+  std::vector<std::uint8_t> reductions;
+  for (std::size_t k = 0; k < op.results.size(); ++k) {
+    reductions.push_back(static_cast<std::uint8_t>(info->combiners[k]));
+    reductions.push_back(static_cast<std::uint8_t>(op.results[k]->dtype()));
+  }
+  const std::int64_t words = std::ssize(get(op.operands));
+  llvm::Constant* null = llvm::ConstantPointerNull::get(b_.getPtrTy());
+  llvm::Constant* entry = functions_[op.attributes.immediate];
+  llvm::Constant* task = global(llvm::ConstantStruct::getAnon(
+      {entry != nullptr ? entry : null,
+       global(llvm::ConstantDataArray::get(b_.getContext(), reductions)), b_.getInt64(info->cost),
+       b_.getInt32(op.results.size()), b_.getInt32(info->rank), b_.getInt32(info->grain),
+       b_.getInt32(op.attributes.threads), b_.getInt32(info->bounded ? 1 : 0),
+       b_.getInt32(info->site),
+       entry != nullptr ? null : global(device_entry_name(op.attributes.immediate)),
+       b_.getInt32(words - (2 * std::int64_t{info->rank})), b_.getInt32(info->block_size)}));
+
+  // The box comes first in the same block as the arguments.
+  Value* box = b_.scratch(b_.getInt64Ty(), words);
+  store_words(op.operands, box);
+  Value* arguments = b_.CreateConstGEP1_32(b_.getInt64Ty(), box, 2 * info->rank);
+  Value* results = b_.scratch(b_.getInt64Ty(), std::ssize(op.results));
+  call_service(offsetof(abi::Services, launch), {task, arguments, box, results});
+  return_if_cancelled();
+  load_words(op.results, results);
+}
+
+void CpuEmitter::emit_guard(const ir::Op& op) {
+  Value* is_inside = get(op.operands[0]);
+  const bool is_fatal = op.attributes.bounds == ir::Bounds::Raise;
+  b_.when(b_.CreateNot(b_.all(is_inside)), Odds::Unlikely, [&] {
+    const ir::ValueSpan triples = ir::ValueSpan(op.operands).subspan(1);
+    llvm::Constant* fault = global(llvm::ConstantStruct::getAnon(
+        {b_.getInt32(op.site), b_.getInt32(triples.size() / 3),
+         b_.getInt32(op.attributes.immediate), b_.getInt32(is_fatal ? 1 : 0)}));
+    call_service(offsetof(abi::Services, out_of_bounds),
+                 {fault, message_words(b_.CreateNot(is_inside), triples)});
+    if (is_fatal) return_if(b_.getTrue());
+  });
+}
+
+void CpuEmitter::emit_message(const ir::Op& op) {
+  const bool prints = op.code == ir::Opcode::Print;
+  Value* speaks = prints ? get(op.operands[0]) : b_.CreateNot(get(op.operands[0]));
+  b_.when(b_.any(speaks), Odds::Unlikely, [&] {
+    Value* format = global(op.attributes.text);
+    Value* values = message_words(speaks, ir::ValueSpan(op.operands).subspan(1));
+    if (prints) return call_service(offsetof(abi::Services, print), {format, values});
+    call_service(offsetof(abi::Services, fail), {b_.getInt32(op.site), format, values});
+    return_if(b_.getTrue());
+  });
+}
+
+}  // namespace lanewise::codegen

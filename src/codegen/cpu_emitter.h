@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "codegen/emitter.h"
+
+namespace lanewise::codegen {
+
+/// Emits the host program and a CPU's tasks, as `runtime/launch_abi.h` describes.
+class CpuEmitter final : public Emitter {
+ public:
+  /// `functions` declares each of the module's functions, or has null for a GPU's.
+  CpuEmitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
+             std::size_t number, const Machine& machine);
+
+  void emit_function();
+
+ private:
+  void emit_special(const ir::Op& op) override;
+  void emit_access(const ir::Op& op) override;
+  void return_if_cancelled() override;
+
+  llvm::Value* context_member(std::size_t offset);
+  void call_service(std::size_t offset, const Parts& arguments);
+  llvm::Constant* global(llvm::Constant* contents);
+  llvm::Constant* global(llvm::StringRef text);
+  llvm::Value* message_words(llvm::Value* mask, ir::ValueSpan values);
+  void emit_frame_slot(const ir::Op& op);
+  void emit_launch(const ir::Op& op);
+  void emit_guard(const ir::Op& op);
+  void emit_message(const ir::Op& op);
+
+  const ir::Module& module_;
+  const std::vector<llvm::Function*>& functions_;
+  llvm::Value* context_;
+  bool frame_is_on_gpu_;
+};
+
+}  // namespace lanewise::codegen
