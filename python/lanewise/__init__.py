@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from lanewise import _config, _lang, _logging, _runtime, compat, math, types
+from lanewise import _config, _lang, _logging, _runtime, compat, math, simt, types
 from lanewise._archs import (
     amdgpu,
     arm64,
@@ -93,6 +93,7 @@ __all__ = [
     "opengl",
     "reset",
     "set_logging_level",
+    "simt",
     "sync",
     "types",
     "vulkan",

@@ -26,6 +26,7 @@ struct Options {
   bool debug = false;
   bool fast_math = true;
   bool short_circuit_operators = true;
+  int default_block_size = 128;  ///< On a GPU.
   int unrolling_limit = 32;
 };
 

@@ -49,7 +49,7 @@ def loop_config(
     """Configure the next runtime `for` loop.
 
     Args:
-        block_dim: The size of a GPU block. It has no effect on a CPU.
+        block_dim: The threads in a GPU block, up to 1,024. It has no effect on a CPU.
         serialize: Run the iterations in order, which allows `break`.
         parallelize: The most CPU threads to use. 1 is the same as `serialize`.
         block_dim_adaptive: Accepted as a hint.

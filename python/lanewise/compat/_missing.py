@@ -17,7 +17,7 @@ FEATURES = {
     "textures": "Format Texture types.rw_texture types.texture",
     "argument packs": "ArgPack argpack types.argpack",
     "ahead-of-time compilation": "aot DeviceCapability graph.Arg graph.ArgKind graph.GraphBuilder",
-    "cooperation between GPU threads": "block_idx global_thread_idx outer simt",
+    "subgroups, tiles and warp votes": "block_idx global_thread_idx outer simt.grid simt.subgroup",
     "GPU clocks": "clock_counter clock_freq_hz",
     "streams": "Event Stream create_event create_stream stream_parallel",
     "graph checkpoints": "GraphStatus checkpoint",

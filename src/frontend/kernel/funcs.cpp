@@ -185,6 +185,10 @@ Value call_instance(State& state, const Instance& instance, ir::Values operands)
     if (array == nullptr) return state.symbol(*next_result++);
     const ir::Values& parameters = module[instance.function].parameters();
     const auto position = std::ranges::find(parameters, array->root) - parameters.begin();
+    if (position == std::ssize(parameters)) {
+      throw state.error(ErrorKind::Type, "a func cannot return a SharedArray that it made")
+          .help("make it in the caller, and pass it as a lw.template()");
+    }
     return state.symbol(Array{operands[position], array->bounds});
   });
 }
@@ -224,8 +228,9 @@ Value call_func(State& state, const Definition& func, const Arguments& arguments
                        [&] { return Dialect(state, func, Dialect::Role::Func).run(values); });
   }
 
-  Key key{fmt::format("{} {} {} {}", static_cast<const void*>(&func), state.is_nested,
-                      state.pending_loop.serial, state.pending_loop.threads)};
+  Key key{fmt::format("{} {} {} {} {}", static_cast<const void*>(&func), state.is_nested,
+                      state.pending_loop.serial, state.pending_loop.threads,
+                      state.pending_loop.block_size)};
   key.add_all(state, '(', values);
   const auto [entry, is_new] = state.instances.try_emplace(key.text);
   Instance& instance = entry->second;

@@ -9,6 +9,7 @@
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/operators.h"
 #include "frontend/kernel/references.h"
+#include "frontend/kernel/threads.h"
 #include "support/assert.h"
 
 namespace lanewise::frontend::kernel {
@@ -237,6 +238,9 @@ Value print(State& state, const Values& arguments) {
 Value loop_config(State& state, const Values& arguments) {
   const Value& serialize = arguments[1];
   const Value& parallelize = arguments[2];
+  if (state.options.is_gpu && !arguments[0].is_none()) {
+    state.pending_loop.block_size = block_size_of(state, arguments[0]);
+  }
   if (is_true(serialize)) state.pending_loop.serial = true;
   if (parallelize.is_none()) return nb::none();
   const std::int64_t threads = static_integer(state, parallelize, "parallelize");
@@ -278,8 +282,10 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"atomic_or", {Refers, atomic<Opcode::Or>}},
     {"atomic_sub", {Refers, atomic<Opcode::Sub>}},
     {"atomic_xor", {Refers, atomic<Opcode::Xor>}},
+    {"barrier", {Builds, barrier}},
     {"bit_cast", {Builds, bit_cast}},
     {"bit_shr", {Builds, logical_shift}},
+    {"block_array", {Builds, block_array}},
     {"cast", {Builds, cast}},
     {"ceil", {Folds, rounding<Opcode::Ceil>}},
     {"clz", {Builds, bit_count<Opcode::Clz>}},
@@ -309,11 +315,13 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"rsqrt", {Folds, real_function<Opcode::Rsqrt>}},
     {"select", {Folds, select}},
     {"shape_of", {Folds, shape_of}},
+    {"shuffle", {Builds, shuffle}},
     {"sin", {Folds, real_function<Opcode::Sin>}},
     {"sqrt", {Folds, real_function<Opcode::Sqrt>}},
     {"static", {Refers, static_}},
     {"tan", {Folds, real_function<Opcode::Tan>}},
     {"tanh", {Folds, real_function<Opcode::Tanh>}},
+    {"thread_property", {Builds, thread_property}},
     {"zero", {Folds, constant_like<0>}},
 };
 

@@ -166,7 +166,11 @@ void Dialect::runtime_for(Node statement, const Domain& domain) {
       }
       body(nullptr);
     });
-    state_.builder().parallel(std::move(box), region, {.threads = config.threads});
+    const int block_size =
+        config.block_size != 0 ? config.block_size : state_.options.default_block_size;
+    state_.builder().parallel(
+        std::move(box), region,
+        {.immediate = state_.options.is_gpu ? block_size : 0, .threads = config.threads});
     return;
   }
 

@@ -14,6 +14,7 @@ namespace lanewise::frontend::kernel {
 struct LoopConfig {
   bool serial = false;
   int threads = 0;
+  int block_size = 0;
 };
 
 /// A func, translated for one key.

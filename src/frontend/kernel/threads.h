@@ -1,0 +1,16 @@
+// The primitives behind `lw.simt`, with which the threads of a GPU cooperate.
+#pragma once
+
+#include "frontend/kernel/state.h"
+
+namespace lanewise::frontend::kernel {
+
+Value thread_property(State& state, const Values& arguments);
+Value block_array(State& state, const Values& arguments);
+Value barrier(State& state, const Values& arguments);
+Value shuffle(State& state, const Values& arguments);
+
+/// The `block_dim` of `lw.loop_config`.
+int block_size_of(State& state, const Value& block_dim);
+
+}  // namespace lanewise::frontend::kernel
