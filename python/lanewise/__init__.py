@@ -126,4 +126,5 @@ if not _TYPE_CHECKING:
 
 
 compat._finders.extend(types)
+compat._finders.extend(simt)
 compat._finders.extend(_logging)
