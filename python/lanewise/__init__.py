@@ -36,21 +36,37 @@ from lanewise._lang import *  # noqa: F403
 from lanewise._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, set_logging_level
 from lanewise._runtime import init, reset, sync
 from lanewise._storage import (
+    Backend,
     Field,
     Layout,
     MatrixField,
     MatrixNdarray,
+    MatrixTensor,
     Ndarray,
     ScalarField,
     ScalarNdarray,
+    Tensor,
     VectorNdarray,
+    VectorTensor,
     field,
+    from_dlpack,
     ndarray,
+    tensor,
+    unpickle,
+    wrap,
 )
 
 __version__ = ".".join(map(str, _runtime.VERSION))
 
 __all__ = [
+    "Backend",
+    "MatrixTensor",
+    "Tensor",
+    "VectorTensor",
+    "from_dlpack",
+    "tensor",
+    "unpickle",
+    "wrap",
     "CRITICAL",
     "DEBUG",
     "ERROR",
@@ -107,8 +123,6 @@ cfg: _config.Config | None
 
 _NOT_SUPPORTED = {
     "placement": "root FieldsBuilder SNode axes i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl",
-    "lw.Tensor": "Tensor VectorTensor MatrixTensor Backend tensor wrap",
-    "DLPack": "from_dlpack",
     "structs": "StructField",
     "linear algebra": "svd polar_decompose sym_eig eig solve",
 }

@@ -5,7 +5,7 @@
 
 from collections.abc import Sequence
 import types
-from typing import Any
+from typing import Any, overload
 
 
 def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int) -> None:
@@ -30,10 +30,21 @@ def available_processors() -> int: ...
 MAX_THREADS: int = 4096
 
 class Array:
+    @overload
     def __init__(self, dtype: int, element_shape: tuple, shape: Sequence[int], order: Sequence[int], origin: Sequence[int], is_field: bool) -> None:
         """
         Allocate zeros. `order` lists every axis, the element's too, outermost first.
         """
+
+    @overload
+    def __init__(self, source: object | None, dtype: int | None, element_shape: tuple) -> None:
+        """
+        Share the memory of a capsule or of another library's array, as an ndarray.
+        """
+
+    @overload
+    def __init__(self, original: Array) -> None:
+        """Be another name for a field or ndarray."""
 
     def __getitem__(self, key, /):
         """Return self[key]."""
@@ -44,13 +55,50 @@ class Array:
     def __delitem__(self, key, /):
         """Delete self[key]."""
 
+    @property
+    def _dtype_code(self) -> int: ...
+
+    @property
+    def _extents(self) -> list[int]: ...
+
+    @property
+    def _origin(self) -> list[int]: ...
+
+    @property
+    def _address(self) -> int: ...
+
+    @property
+    def _is_read_only(self) -> bool: ...
+
+    @property
+    def _is_reversed(self) -> bool: ...
+
+    @property
+    def _view_cache(self) -> dict[Any, Any]: ...
+
+    @property
+    def _has_gradient(self) -> bool: ...
+
+    @_has_gradient.setter
+    def _has_gradient(self, arg: bool, /) -> None: ...
+
+    def __dlpack_device__(self) -> tuple:
+        """Return DLPack's device type, and the device's number."""
+
+    def _capsule(self, versioned: bool, is_copy: bool = False, stream: object | None = None) -> object:
+        """
+        A DLPack capsule over the memory. A legacy one forgets that it is read-only.
+        """
+
     def _view(self, as_bits: bool = False) -> Any:
-        """A writable NumPy view. With `as_bits`, bf16 shows as uint16."""
+        """A NumPy view. With `as_bits`, bf16 shows as uint16."""
 
     def _encode(self, value: object) -> Any:
         """
         The element that storing `value` gives, as `_view(as_bits=True)` shows it.
         """
+
+    __dlpack_c_exchange_api__: PyCapsule = ...
 
 MAX_RANK: int = 12
 
@@ -79,3 +127,16 @@ class Kernel:
     def __repr__(self) -> str: ...
 
 def make_kernel(definition: object) -> object: ...
+
+class RuntimeValue:
+    """What compile-time code sees of a value that exists only at run time."""
+
+    def __repr__(self) -> str: ...
+
+    def __bool__(self) -> bool: ...
+
+    def __index__(self) -> int: ...
+
+    def __hash__(self) -> int: ...
+
+    def __eq__(self, arg: object, /) -> bool: ...

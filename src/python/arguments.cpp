@@ -119,16 +119,17 @@ void Arguments::read_array(const Parameter& parameter, PyObject* object, Item& i
     const nb::object previous = std::exchange(parameter.reader_type, nb::borrow(type));
     parameter.reader = reader;
   }
-  const BorrowedArray array = parameter.reader(object);
+  const BorrowedArray array = parameter.reader(object, loans_);
   const int element_rank = match(parameter, array);
   Word* words = add_words(item, runtime::dynamic_word_count(array.view.axis_count, element_rank));
   if (!runtime::describe(array.view, element_rank, item.layout, item.footprint, words)) {
-    throw Error(PyExc_BufferError,
-                fmt::format("the array is misaligned: its address and strides must be multiples of "
-                            "{} bytes; pass a copy",
-                            byte_size(array.view.dtype)));
+    refuse_misaligned(array.view.dtype);
   }
+  item.layout.has_gradient = array.has_gradient ? 1 : 0;
   item.read_only = array.view.read_only;
+  item.device = array.device;
+  item.versioned = array.is_versioned ? object : nullptr;
+  has_versioned_ |= array.is_versioned;
 }
 
 std::vector<frontend::Argument> Arguments::for_translation() const {

@@ -20,6 +20,8 @@ class Arguments {
     std::uint32_t first_word;
     std::uint32_t word_count;
     bool read_only;
+    runtime::Device* device;
+    PyObject* versioned;  ///< The array, if PyTorch must hear of writes to it.
     runtime::ArrayLayout layout;
     runtime::Footprint footprint;
   };
@@ -27,6 +29,7 @@ class Arguments {
   /// `objects` has one for each parameter. Throws an `Error` that names the parameter.
   Arguments(const Signature& signature, PyObject* const* objects);
 
+  [[nodiscard]] bool has_versioned() const { return has_versioned_; }
   [[nodiscard]] const Key& key() const { return key_; }
   [[nodiscard]] const Item& operator[](std::size_t position) const { return items_[position]; }
   [[nodiscard]] const Word* words_of(const Item& item) const { return &words_[item.first_word]; }
@@ -44,6 +47,8 @@ class Arguments {
   Key key_;
   runtime::SmallVector<Item, 32> items_;
   runtime::SmallVector<Word, 128> words_;
+  Loans loans_;
+  bool has_versioned_ = false;
 };
 
 }  // namespace lanewise::python

@@ -1,13 +1,20 @@
 #include "python/array.h"
 
 #include <fmt/core.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
 #include <array>
+#include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "python/array_export.h"
+#include "python/array_import.h"
 #include "python/bindings.h"
+#include "python/capsules.h"
+#include "python/devices.h"
 #include "python/errors.h"
 #include "python/numbers.h"
 #include "python/numpy.h"
@@ -28,6 +35,21 @@ void construct(ArrayObject* self, int dtype, const nb::tuple& element_shape,
   origin.resize(shape.size());
   array.origin = std::move(origin);
   new (self) ArrayObject(std::move(array), is_field);
+}
+
+void construct_import(ArrayObject* self, nb::handle source, std::optional<int> dtype,
+                      const nb::tuple& element_shape) {
+  const auto scalar = dtype ? std::optional(static_cast<ir::DType>(*dtype)) : std::nullopt;
+  new (self) ArrayObject(import_array(source, scalar, read_shape(element_shape)), false);
+}
+
+void construct_alias(ArrayObject* self, const ArrayObject& original) {
+  new (self) ArrayObject(original.get(), original.is_field());
+}
+
+nb::tuple dlpack_device(const ArrayObject& self) {
+  const dlpack::Location location = location_of(self.get().device());
+  return nb::make_tuple(static_cast<int>(location.type), location.id);
 }
 
 /// The dtype that shows an array's bits to NumPy, which has no bf16 of its own.
@@ -74,10 +96,16 @@ nb::object ArrayObject::export_numpy(const runtime::ArrayView& view) {
   return numpy_view(view, nb::object(buffer_capsule_));
 }
 
+nb::object ArrayObject::view_cache() {
+  if (!view_cache_) view_cache_ = nb::dict();
+  return view_cache_;
+}
+
 std::shared_ptr<void> ArrayObject::end(Session& session) {
   if (array_.buffer) session.retired_buffers.push_back(std::move(array_.buffer));
   buffer_capsule_.reset();
-  return nullptr;
+  if (!view_cache_) return nullptr;
+  return std::make_shared<nb::object>(std::move(view_cache_));
 }
 
 void ArrayObject::refuse_stale() const {
@@ -99,12 +127,34 @@ void bind_array(nb::module_& module) {
           .def("__init__", construct, "dtype"_a, "element_shape"_a, "shape"_a, "order"_a,
                "origin"_a, "is_field"_a,
                "Allocate zeros. `order` lists every axis, the element's too, outermost first.")
+          .def("__init__", construct_import, "source"_a.none(), "dtype"_a.none(), "element_shape"_a,
+               "Share the memory of a capsule or of another library's array, as an ndarray.")
+          .def("__init__", construct_alias, "original"_a, "Be another name for a field or ndarray.")
+          .def_prop_ro("_dtype_code",
+                       [](ArrayObject& self) { return static_cast<int>(self.description().dtype); })
+          .def_prop_ro("_extents", [](ArrayObject& self) { return self.description().extents; })
+          .def_prop_ro("_origin", [](ArrayObject& self) { return self.description().origin; })
+          .def_prop_ro(
+              "_address",
+              [](ArrayObject& self) { return std::bit_cast<std::uintptr_t>(self.get().data()); })
+          .def_prop_ro("_is_read_only", [](ArrayObject& self) { return self.get().read_only; })
+          .def_prop_ro("_is_reversed",
+                       [](ArrayObject& self) { return dlpack::has_negative_stride(self.get()); })
+          .def_prop_ro("_view_cache", &ArrayObject::view_cache,
+                       nb::sig("def _view_cache(self) -> dict[typing.Any, typing.Any]"))
+          .def_rw("_has_gradient", &ArrayObject::has_gradient)
+          .def("__dlpack_device__", dlpack_device,
+               "Return DLPack's device type, and the device's number.")
+          .def("_capsule", export_capsule, "versioned"_a, "is_copy"_a = false,
+               "stream"_a = nb::none(),
+               "A DLPack capsule over the memory. A legacy one forgets that it is read-only.")
           .def("_view", whole_view, "as_bits"_a = false,
                nb::sig("def _view(self, as_bits: bool = False) -> typing.Any"),
-               "A writable NumPy view. With `as_bits`, bf16 shows as uint16.")
+               "A NumPy view. With `as_bits`, bf16 shows as uint16.")
           .def("_encode", encode_element, "value"_a.none(),
                nb::sig("def _encode(self, value: object) -> typing.Any"),
                "The element that storing `value` gives, as `_view(as_bits=True)` shows it.");
+  type.attr(kExchangeAttribute) = exchange_api();
   array_type = reinterpret_cast<PyTypeObject*>(type.ptr());
   module.attr("MAX_RANK") = runtime::kMaxRank;
 }

@@ -6,6 +6,7 @@
 
 #include "python/session.h"
 #include "runtime/array.h"
+#include "runtime/dlpack.h"
 
 namespace lanewise::python {
 
@@ -15,6 +16,7 @@ namespace nb = nanobind;
 class ArrayObject final : SessionMember {
  public:
   ArrayObject(runtime::Array array, bool is_field);
+  ~ArrayObject() { leave(); }
 
   /// Null if the object is of another class.
   static ArrayObject* from(nb::handle object);
@@ -35,6 +37,12 @@ class ArrayObject final : SessionMember {
 
   /// A NumPy array over part of this one's memory, which it keeps alive whatever becomes of us.
   nb::object export_numpy(const runtime::ArrayView& view);
+  /// Where Python keeps other libraries' views of this array. A reset empties it.
+  nb::object view_cache();
+
+  bool has_gradient = false;
+  /// What the exchange API lends out; made on demand.
+  std::unique_ptr<runtime::dlpack::Description> dlpack_description;
 
  private:
   std::shared_ptr<void> end(Session& session) override;
@@ -43,6 +51,7 @@ class ArrayObject final : SessionMember {
   runtime::Array array_;
   bool is_field_;
   nb::object buffer_capsule_;  ///< The `base` of every NumPy view; made on demand.
+  nb::object view_cache_;
 };
 
 /// `array[index]` and `array[index] = value`, as a type's slots.

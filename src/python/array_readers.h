@@ -1,25 +1,29 @@
 #pragma once
 
-#include <Python.h>
+#include <nanobind/nanobind.h>
 
-#include "runtime/array.h"
+#include "python/borrowed_array.h"
+#include "runtime/dlpack_abi.h"
 
 namespace lanewise::python {
 
-/// An argument's memory, as its library describes it.
-struct BorrowedArray {
-  /// Valid only until Python code runs.
-  runtime::ArrayView view;
-  /// For our own arrays, which know their element type; null for a foreign one, whose trailing axes
-  /// form elements as the annotation says.
-  const runtime::Array* own = nullptr;
+/// The fastest way to read arrays of one Python type.
+struct ArrayReader {
+  using Exchange = const runtime::dlpack::ExchangeApi*;
+
+  /// Throws `Error` if this particular array cannot be used. May run Python code.
+  BorrowedArray operator()(PyObject* array, Loans& loans) const {
+    return read(array, exchange, loans);
+  }
+
+  BorrowedArray (*read)(PyObject* array, Exchange exchange, Loans& loans) = nullptr;
+  Exchange exchange = nullptr;  ///< The type's C entry points, if it has them.
 };
 
-/// Throws `Error` if this particular array cannot be used.
-using ArrayReader = BorrowedArray (*)(PyObject* array);
-
-/// The fastest way to read arrays of this type. It is slow to choose, so remember the answer.
 /// Throws `Error` if the object is no array.
 ArrayReader choose_reader(PyObject* object);
+
+/// Through the exchange API if there is one, and otherwise through `__dlpack__`.
+BorrowedArray read_producer(PyObject* array, ArrayReader::Exchange exchange, Loans& loans);
 
 }  // namespace lanewise::python

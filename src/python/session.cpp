@@ -87,9 +87,11 @@ SessionMember::SessionMember() : next_(std::exchange(first_member, this)), link_
   if (next_ != nullptr) next_->link_ = &next_;
 }
 
-SessionMember::~SessionMember() {
+void SessionMember::leave() {
   *link_ = next_;
   if (next_ != nullptr) next_->link_ = link_;
+  next_ = nullptr;
+  link_ = &next_;
 }
 
 void SessionMember::end_all(Session& session) {

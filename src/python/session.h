@@ -60,7 +60,10 @@ class SessionMember {
   static void end_all(Session& session);
 
  protected:
-  ~SessionMember();
+  ~SessionMember() { leave(); }
+
+  /// Call this first in a destructor that can run Python code, which might reset.
+  void leave();
 
   /// Returns whatever must be dropped later. Runs no Python code.
   virtual std::shared_ptr<void> end(Session& session) = 0;

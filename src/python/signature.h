@@ -31,7 +31,7 @@ struct Parameter {
 
   /// The type of the last array that was passed, and its reader.
   mutable nb::object reader_type;
-  mutable ArrayReader reader = nullptr;
+  mutable ArrayReader reader;
 };
 
 using BoundArguments = runtime::SmallVector<PyObject*, 32>;

@@ -12,6 +12,7 @@
 #include "python/interrupts.h"
 #include "python/numbers.h"
 #include "python/outcome.h"
+#include "python/torch.h"
 #include "support/assert.h"
 
 namespace lanewise::python {
@@ -183,6 +184,7 @@ nb::object Specialization::run(const Arguments& arguments) {
   Block block(initial_block_.size());
   const compiler::Executable& executable = executable_for(fill_block(arguments, block.data()));
   runtime::SmallVector<Word, 32> results(result_word_count_);
+  if (arguments.has_versioned()) announce_writes(arguments);
   launch(executable, block.data(), results.data());
   return results_to_python(results.data());
 }
@@ -212,6 +214,15 @@ compiler::Variant Specialization::fill_block(const Arguments& arguments, Word* b
     variant.overlapping = runtime::any_written_overlaps(footprints.span());
   }
   return variant;
+}
+
+void Specialization::announce_writes(const Arguments& arguments) const {
+  runtime::SmallVector<PyObject*, 32> tensors;
+  for (const Slot& slot : slots_) {
+    if (!slot.is_written) continue;
+    if (PyObject* tensor = arguments[slot.argument].versioned) tensors.push_back(tensor);
+  }
+  if (tensors.size() != 0) raise_versions(tensors.span());
 }
 
 const compiler::Executable& Specialization::executable_for(compiler::Variant variant) {

@@ -52,6 +52,7 @@ class Specialization {
 
   void capture(const frontend::Binding& binding, const ir::Type& type, bool is_written);
   compiler::Variant fill_block(const Arguments& arguments, Word* block) const;
+  void announce_writes(const Arguments& arguments) const;
   const compiler::Executable& executable_for(compiler::Variant variant);
   void launch(const compiler::Executable& executable, const Word* block, Word* results);
   [[nodiscard]] nb::object results_to_python(const Word* words) const;

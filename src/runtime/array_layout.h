@@ -18,7 +18,8 @@ struct ArrayLayout {
   std::int32_t packed_stride;  ///< The element's size or 1; 0 if no axis is packed.
   std::uint8_t packed_axis;
   std::uint8_t rank;
-  std::uint8_t element_rank : 7;
+  std::uint8_t element_rank : 6;
+  std::uint8_t has_gradient : 1;  ///< For the caller to set.
   std::uint8_t has_dense_elements : 1;
   ir::DType dtype;
 

@@ -118,10 +118,7 @@ def test_the_version_is_the_projects():
 def test_what_is_missing_says_so():
     for use in (
         lambda: lw.root,
-        lambda: lw.Tensor,
         lambda: lw.field(lw.f32),
-        lambda: lw.field(lw.f32, 1, needs_grad=True),
-        lambda: lw.ndarray(lw.f32, 1).to_torch(),
         third.grad,
     ):
         with pytest.raises((AttributeError, NotImplementedError), match="not supported yet"):

@@ -95,6 +95,11 @@ class Matrix(HostMatrix):
         """Return an ndarray of `n` by `m` matrices."""
         return MatrixType((n, m), dtype).ndarray(shape, needs_grad)
 
+    @staticmethod
+    def tensor(n: int, m: int, dtype: Any, shape: Any, **options: Any) -> Any:
+        """Return a tensor of `n` by `m` matrices. The options are those of `lw.tensor`."""
+        return MatrixType((n, m), dtype).tensor(shape, **options)
+
     # ---- Components
 
     @library
@@ -233,6 +238,11 @@ class Vector(Matrix):
     def ndarray(n: int, dtype: Any, shape: Any, needs_grad: bool = False) -> Any:  # type: ignore[override]
         """Return an ndarray of vectors of `n` components."""
         return MatrixType((n,), dtype).ndarray(shape, needs_grad)
+
+    @staticmethod
+    def tensor(n: int, dtype: Any, shape: Any, **options: Any) -> Any:  # type: ignore[override]
+        """Return a tensor of vectors of `n` components. The options are those of `lw.tensor`."""
+        return MatrixType((n,), dtype).tensor(shape, **options)
 
 
 HostMatrix._classes.update({1: Vector, 2: Matrix})
@@ -390,6 +400,12 @@ class MatrixType:
         from lanewise import _storage
 
         return _storage.ndarray(dtypes.resolve(self), shape, needs_grad)
+
+    def tensor(self, shape: Any, **options: Any) -> Any:
+        """Return a tensor of this type. The options are those of `lw.tensor`."""
+        from lanewise import _storage
+
+        return _storage.tensor(dtypes.resolve(self), shape, **options)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MatrixType):

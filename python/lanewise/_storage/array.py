@@ -9,11 +9,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from lanewise import _core, _runtime
+from lanewise._errors import LanewiseRuntimeTypeError
 from lanewise._lang import dtypes
 from lanewise._lang.dtypes import DType
+from lanewise._storage.exporter import Exporter
 
 Shape = int | Sequence[int]
-NumpyArray = np.ndarray[Any, np.dtype[Any]]
 
 
 def element_of(dtype: Any) -> tuple[DType, tuple[int, ...]]:
@@ -45,16 +46,17 @@ def read_shape(given: Shape) -> tuple[int, ...]:
     return shape
 
 
-def refuse_gradients(*wanted: bool) -> None:
-    if any(wanted):
-        raise NotImplementedError("gradients (needs_grad, needs_dual) are not supported yet")
-
-
-class Array(_core.Array):
+class Array(Exporter):
     """Zeroed storage, indexed with one integer for each axis.
 
     An element that is a vector or matrix is a view, so ``x[3].y = 1`` changes the array.
     """
+
+    _OWN_ATTRIBUTES = ("_dtype", "_element_shape", "_shape", "_order", "_grad", "dual", "_storage")
+
+    _grad: Any = None
+    dual: Any = None
+    """The array that ``needs_dual=True`` allocates, or None."""
 
     def __init__(
         self,
@@ -66,9 +68,39 @@ class Array(_core.Array):
     ) -> None:
         """Only a field has an `origin`. `order` lists every axis, outermost first."""
         super().__init__(dtype.code, element_shape, shape, order, origin or (), origin is not None)
+        self._learn(dtype, element_shape, shape, order)
+
+    def _share(self, source: Any, dtype: DType | None, element_shape: tuple[int, ...]) -> None:
+        """Initialise this as an ndarray over the source's memory."""
+        _core.Array.__init__(self, source, None if dtype is None else dtype.code, element_shape)
+        extents = self._extents
+        shape = tuple(extents[: len(extents) - len(element_shape)])
+        self._learn(dtypes.BY_CODE[self._dtype_code], element_shape, shape, range(len(extents)))
+
+    def _learn(
+        self,
+        dtype: DType,
+        element_shape: tuple[int, ...],
+        shape: tuple[int, ...],
+        order: Sequence[int],
+    ) -> None:
         self._dtype = dtype
         self._element_shape = element_shape
         self._shape = shape
+        self._order = tuple(order)
+
+    def _zeros_like(self) -> Array:
+        raise NotImplementedError
+
+    def _add_derivatives(self, needs_grad: bool, needs_dual: bool = False) -> None:
+        if (needs_grad or needs_dual) and self.dtype.code < dtypes.f16.code:
+            raise LanewiseRuntimeTypeError(
+                f"needs_grad and needs_dual take a floating-point dtype, not {self.dtype}"
+            )
+        if needs_grad:
+            self.grad = self._zeros_like()
+        if needs_dual:
+            self.dual = self._zeros_like()
 
     @property
     def dtype(self) -> DType:
@@ -79,6 +111,35 @@ class Array(_core.Array):
     def shape(self) -> tuple[int, ...]:
         """The extent of each axis, without the element's."""
         return self._shape
+
+    @property
+    def layout(self) -> tuple[int, ...] | None:
+        """The axes as they were asked to nest in memory, outermost first; None for C order."""
+        axes = [axis for axis in self._order if axis < len(self._shape)]
+        return None if axes == sorted(axes) else tuple(axes)
+
+    @property
+    def grad(self) -> Any:
+        """The array that ``needs_grad=True`` allocates, or None. Kernels can use it too."""
+        return self._grad
+
+    @grad.setter
+    def grad(self, gradient: Array | None) -> None:
+        if gradient is not None:
+            if not isinstance(gradient, Array):
+                raise TypeError(f"grad takes one of our arrays, not {type(gradient).__name__}")
+            if (gradient.dtype, gradient._extents) != (self.dtype, self._extents):
+                raise ValueError(f"{gradient!r} cannot be the gradient of {self!r}")
+        self._grad = gradient
+        self._has_gradient = gradient is not None
+
+    def has_grad(self) -> bool:
+        """Return whether there is a `grad`."""
+        return self._grad is not None
+
+    def has_dual(self) -> bool:
+        """Return whether there is a `dual`."""
+        return self.dual is not None
 
     def fill(self, value: Any) -> None:
         """Set every element to a scalar, or to a vector or matrix of the element's shape."""
@@ -104,16 +165,6 @@ class Array(_core.Array):
         as_bits = other.dtype is self.dtype
         np.copyto(self._view(as_bits), other._view(as_bits), casting="unsafe")
 
-    def to_numpy(self, dtype: Any = None) -> NumpyArray:
-        """Return a copy in C order, whose last axes are the element's.
-
-        Args:
-            dtype: A type to convert to: one of ours, or anything that `np.dtype` takes.
-        """
-        if isinstance(dtype, DType):
-            dtype = dtype.numpy
-        return np.array(self._view(), dtype=dtype, order="C")
-
     def from_numpy(self, array: Any) -> None:
         """Copy from a NumPy array whose last axes are the element's, converting its dtype.
 
@@ -121,10 +172,26 @@ class Array(_core.Array):
             TypeError: If it does not hold real numbers.
             ValueError: If its shape is not this array's, followed by the element's.
         """
+        if isinstance(array, np.ndarray) and hasattr(array, "mask"):
+            raise TypeError("from_numpy would ignore a masked array's mask; pass a.filled()")
         source = np.asarray(array)
         if source.dtype.kind not in "biuf" and source.dtype.name != "bfloat16":
             raise TypeError(f"cannot copy an array of dtype {source.dtype} into {self!r}")
-        target = self._view()
+        self._assign(self._view(), source)
+
+    def from_torch(self, tensor: Any) -> None:
+        """Copy from a PyTorch tensor whose last axes are the element's, converting its dtype.
+
+        Raises:
+            TypeError: If it does not hold real numbers.
+            ValueError: If its shape is not this array's, followed by the element's.
+        """
+        from lanewise._storage import torch_support
+
+        source = _core.Array(torch_support.values_of(tensor, self.dtype), None, ())
+        self._assign(self._view(as_bits=True), source._view(as_bits=True))
+
+    def _assign(self, target: Any, source: Any) -> None:
         if source.shape != target.shape:
             # A vector and a matrix of one column stand for each other.
             column = (*self.shape, *self._element_shape[:1], 1)
@@ -133,24 +200,11 @@ class Array(_core.Array):
             source = source.reshape(target.shape)
         np.copyto(target, source, casting="unsafe")
 
-    def to_torch(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Raise `NotImplementedError`: PyTorch is not supported yet."""
-        raise NotImplementedError("to_torch is not supported yet; use torch.from_numpy(to_numpy())")
-
-    def from_torch(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Raise `NotImplementedError`: PyTorch is not supported yet."""
-        raise NotImplementedError("from_torch is not supported yet; use from_numpy(tensor.numpy())")
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumpyArray:
-        if copy is False:
-            raise ValueError("copy=False is not supported yet: NumPy gets a copy of this array")
-        return self.to_numpy(dtype=dtype)
-
     def __iter__(self) -> NoReturn:
         raise TypeError("only a kernel can loop over an array; in Python, loop over to_numpy()")
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"{self!r} cannot be pickled or copied this way; use to_numpy or copy_from")
+    def __reduce__(self) -> Any:
+        raise TypeError(f"{self!r} cannot be pickled or copied this way; lw.wrap it first")
 
     def _describe(self, kind: str) -> str:
         element = "x".join(map(str, self._element_shape))

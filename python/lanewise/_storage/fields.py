@@ -7,17 +7,10 @@ from typing import Any
 
 from lanewise import _runtime
 from lanewise._lang import dtypes
-from lanewise._storage.array import (
-    Array,
-    NumpyArray,
-    Shape,
-    element_of,
-    integers,
-    read_shape,
-    refuse_gradients,
-)
+from lanewise._storage.array import Array, Shape, element_of, integers, read_shape
+from lanewise._storage.exporter import Axes, NumpyArray
 
-_AXIS_LETTERS = "ijklmnopqrst"
+AXIS_LETTERS = "ijklmnopqrst"
 
 
 class Layout(enum.Enum):
@@ -33,6 +26,10 @@ class Field(Array):
     """The base class of what `lw.field` returns."""
 
     name: str = ""
+
+    def _zeros_like(self) -> Field:
+        origin = tuple(self._origin)
+        return type(self)(self.dtype, self._element_shape, self.shape, self._order, origin)
 
     def __repr__(self) -> str:
         return f"<{self._describe(f'field {self.name!r}' if self.name else 'field')}>"
@@ -61,18 +58,40 @@ class MatrixField(Field):
         return len(self._element_shape)
 
     def to_numpy(  # type: ignore[override]
-        self, keep_dims: bool = False, dtype: Any = None
+        self,
+        keep_dims: bool = False,
+        dtype: Any = None,
+        *,
+        copy: bool | None = True,
+        axes: Axes = None,
     ) -> NumpyArray:
-        """Return a copy in C order, whose last axes are the element's.
+        """Return the data as a NumPy array, whose last axes are the element's.
 
         Args:
             keep_dims: Whether a vector or a single column takes two axes, ``(n, 1)``, or only one.
             dtype: A type to convert to: one of ours, or anything that `np.dtype` takes.
+            copy: True for a copy in C order, False for a view, None for a view if possible.
+            axes: A permutation of the result's axes, as for `np.transpose`.
         """
-        if keep_dims not in (False, True):
-            raise TypeError(f"keep_dims is True or False; did you mean dtype={keep_dims!r}?")
-        element = (self.n, self.m) if keep_dims or self.m > 1 else (self.n,)
-        return super().to_numpy(dtype).reshape(self.shape + element)
+        return self._to_numpy(dtype, copy, keep_dims, axes)
+
+    def to_torch(
+        self,
+        device: Any = None,
+        keep_dims: bool = False,
+        *,
+        copy: bool | None = True,
+        axes: Axes = None,
+    ) -> Any:
+        """Return the data as a PyTorch tensor, whose last axes are the element's.
+
+        Args:
+            device: Where the result lives. By default a copy goes to PyTorch's default device.
+            keep_dims: Whether a vector or a single column takes two axes, ``(n, 1)``, or only one.
+            copy: True for a contiguous copy, False for a view, None for a view if possible.
+            axes: A permutation of the result's axes, as for `torch.permute`.
+        """
+        return self._to_torch(device, copy, keep_dims, axes)
 
 
 def field(
@@ -93,8 +112,8 @@ def field(
         order: The axes as they nest in memory, outermost first: ``"ji"`` is column-major.
         name: Shown by `repr`.
         offset: The lowest index of each axis. It may be negative.
-        needs_grad: Must be false: gradients are not supported yet.
-        needs_dual: The same.
+        needs_grad: Whether to allocate `.grad`, a field like this one.
+        needs_dual: The same for `.dual`.
         layout: How the components of vectors and matrices are stored.
 
     Raises:
@@ -108,7 +127,6 @@ def field(
         [7, 0, 0]
     """
     scalar, element_shape = element_of(dtype)
-    refuse_gradients(needs_grad, needs_dual)
     if shape is None:
         raise NotImplementedError("a field needs a shape: lw.root placement is not supported yet")
     if not isinstance(layout, Layout):
@@ -118,13 +136,14 @@ def field(
     components = [len(extents) + axis for axis in range(len(element_shape))]
     nesting = components + axes if layout is Layout.SOA else axes + components
     kind = MatrixField if element_shape else ScalarField
-    result = kind(scalar, element_shape, extents, nesting, _read_offset(offset, extents))
+    result = kind(scalar, element_shape, extents, nesting, read_offset(offset, extents))
     result.name = name
+    result._add_derivatives(needs_grad, needs_dual)
     return result
 
 
 def _read_order(order: str | None, rank: int) -> list[int]:
-    letters = _AXIS_LETTERS[:rank]
+    letters = AXIS_LETTERS[:rank]
     if order is None:
         order = letters
     if not isinstance(order, str) or sorted(order) != list(letters):
@@ -132,7 +151,7 @@ def _read_order(order: str | None, rank: int) -> list[int]:
     return [letters.index(letter) for letter in order]
 
 
-def _read_offset(offset: Shape | None, shape: tuple[int, ...]) -> tuple[int, ...]:
+def read_offset(offset: Shape | None, shape: tuple[int, ...]) -> tuple[int, ...]:
     origin = (0,) * len(shape) if offset is None else integers("offset", offset)
     if len(origin) != len(shape):
         raise ValueError(f"offset {origin} needs one index for each axis of the shape {shape}")

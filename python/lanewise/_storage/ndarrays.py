@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
-import copy
+from collections.abc import Sequence
 from typing import Any
 
 from lanewise._lang.dtypes import DType
-from lanewise._storage.array import (
-    Array,
-    Shape,
-    element_of,
-    read_shape,
-    refuse_gradients,
-)
+from lanewise._storage.array import Array, Shape, element_of, read_shape
 
 
 class Ndarray(Array):
     """The base class of what `lw.ndarray` returns."""
 
-    grad = None
-
     def __init__(
-        self, dtype: DType, element_shape: tuple[int, ...], shape: tuple[int, ...]
+        self,
+        dtype: DType,
+        element_shape: tuple[int, ...],
+        shape: tuple[int, ...],
+        order: Sequence[int] = (),
     ) -> None:
-        super().__init__(dtype, element_shape, shape, range(len(shape + element_shape)), None)
+        """`order` lists the outermost axes, and the rest follow in C order."""
+        inner = range(len(order), len(shape + element_shape))
+        super().__init__(dtype, element_shape, shape, (*order, *inner), None)
+
+    def _zeros_like(self) -> Ndarray:
+        return type(self)(self.dtype, self._element_shape, self.shape, self._order)
 
     @property
     def element_shape(self) -> tuple[int, ...]:
         """``()`` for scalars, ``(n,)`` for vectors and ``(n, m)`` for matrices."""
         return self._element_shape
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Ndarray:
-        twin = memo[id(self)] = type(self)(self.dtype, self.element_shape, self.shape)
-        twin.copy_from(self)
-        vars(twin).update(copy.deepcopy(vars(self), memo))
-        return twin
+    def __reduce__(self) -> Any:
+        from lanewise._storage import pickling
+
+        return pickling.reduce(self)
 
     def __repr__(self) -> str:
         return f"<{self._describe('ndarray')}>"
@@ -69,6 +69,10 @@ class MatrixNdarray(Ndarray):
         return self._element_shape[1]
 
 
+NDARRAY_CLASSES: tuple[type[Ndarray], ...] = (ScalarNdarray, VectorNdarray, MatrixNdarray)
+"""By the number of axes in an element."""
+
+
 def ndarray(dtype: Any, shape: Shape, needs_grad: bool = False) -> Any:
     """Return a new ndarray of zeros, in C order, for a `lw.types.ndarray()` parameter.
 
@@ -77,7 +81,7 @@ def ndarray(dtype: Any, shape: Shape, needs_grad: bool = False) -> Any:
     Args:
         dtype: A scalar, vector or matrix type.
         shape: The extent of each axis. With ``()``, the one element is ``x[None]``.
-        needs_grad: Must be false: gradients are not supported yet.
+        needs_grad: Whether to allocate `.grad`, an ndarray like this one.
 
     Raises:
         MemoryError: If there is not enough memory.
@@ -87,6 +91,6 @@ def ndarray(dtype: Any, shape: Shape, needs_grad: bool = False) -> Any:
         (4, 5, 3)
     """
     scalar, element_shape = element_of(dtype)
-    refuse_gradients(needs_grad)
-    kind = (ScalarNdarray, VectorNdarray, MatrixNdarray)[len(element_shape)]
-    return kind(scalar, element_shape, read_shape(shape))
+    result = NDARRAY_CLASSES[len(element_shape)](scalar, element_shape, read_shape(shape))
+    result._add_derivatives(needs_grad)
+    return result

@@ -1,0 +1,161 @@
+"""How an array hands its memory to other libraries, and when it must copy instead."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lanewise import _core
+from lanewise._lang.dtypes import DType
+
+NumpyArray = np.ndarray[Any, np.dtype[Any]]
+Axes = Sequence[int] | None
+
+
+class Exporter(_core.Array):
+    """Views and copies. A view owns its memory, so it outlives the array and `lw.reset()`."""
+
+    _dtype: DType
+    _element_shape: tuple[int, ...]
+
+    def to_numpy(
+        self, dtype: Any = None, *, copy: bool | None = True, axes: Axes = None
+    ) -> NumpyArray:
+        """Return the data as a NumPy array, whose last axes are the element's.
+
+        Args:
+            dtype: A type to convert to: one of ours, or anything that `np.dtype` takes.
+            copy: True for a copy in C order, False for a view, None for a view if possible.
+            axes: A permutation of the result's axes, as for `np.transpose`.
+
+        Raises:
+            ValueError: If `copy` is False, and `dtype` needs a conversion.
+
+        Example:
+            >>> x = lw.ndarray(lw.i32, (2, 3))
+            >>> x.to_numpy(copy=False, axes=(1, 0))[2, 0] = 7
+            >>> x[0, 2]
+            7
+        """
+        return self._to_numpy(dtype, copy, None, axes)
+
+    def to_torch(self, device: Any = None, *, copy: bool | None = True, axes: Axes = None) -> Any:
+        """Return the data as a PyTorch tensor, whose last axes are the element's.
+
+        Args:
+            device: Where the result lives. By default a copy goes to PyTorch's default device.
+            copy: True for a contiguous copy, False for a view, None for a view if possible.
+            axes: A permutation of the result's axes, as for `torch.permute`.
+
+        Raises:
+            ValueError: If `copy` is False, and the data is on another device, is read-only or has
+                negative strides.
+        """
+        return self._to_torch(device, copy, None, axes)
+
+    def to_dlpack(self, versioned: bool = False) -> Any:
+        """Return a DLPack capsule that shares the memory.
+
+        Args:
+            versioned: Whether it is of DLPack 1, which can mark memory read-only, or the older kind.
+
+        Raises:
+            BufferError: If the capsule cannot describe the memory.
+        """
+        return self.__dlpack__(max_version=(1, 0) if versioned else None, copy=False)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Return a DLPack capsule, as the Python array API standard describes."""
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            raise BufferError(f"cannot export {self!r} to the DLPack device {tuple(dl_device)}")
+        versioned = max_version is not None and max_version[0] >= 1
+        obstacle = self._obstacle(can_mark_read_only=versioned)
+        if not copy and obstacle is None:
+            return self._capsule(versioned, False, stream)
+        if copy is not None and not copy:
+            raise BufferError(f"cannot export {self!r} without a copy: {obstacle}")
+        return self._compact_copy()._capsule(versioned, True, stream)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumpyArray:
+        return self._to_numpy(dtype, copy, None, None)
+
+    def _to_numpy(
+        self, dtype: Any, copy: bool | None, keep_dims: bool | None, axes: Axes
+    ) -> NumpyArray:
+        view: NumpyArray = self._view()
+        if keep_dims is not None:
+            view = self._with_columns(view, keep_dims)
+        if axes is not None:
+            view = view.transpose(_read_axes(axes, view.ndim))
+        if dtype is not None:
+            dtype = dtype.numpy if isinstance(dtype, DType) else np.dtype(dtype)
+        if not copy and (dtype is None or dtype == view.dtype):
+            return view
+        if copy is not None and not copy:
+            raise ValueError(f"copy=False is impossible: {view.dtype} needs conversion to {dtype}")
+        return np.array(view, dtype=dtype, order="C")
+
+    def _to_torch(self, device: Any, copy: bool | None, keep_dims: bool | None, axes: Axes) -> Any:
+        key = keep_dims if axes is None else (keep_dims, *axes)
+        if not copy and device is None and (cached := self._view_cache.get(key)) is not None:
+            view, address = cached
+            # `share_memory_` on any alias moves them all away.
+            if view.data_ptr() == address:
+                return view.detach()
+
+        from lanewise._storage import torch_support
+
+        obstacle = self._obstacle(can_mark_read_only=False)
+        source = self._compact_copy() if self._is_reversed else self
+        view = torch_support.view_of(source._capsule(versioned=False))
+        if keep_dims is not None:
+            view = self._with_columns(view, keep_dims)
+        if axes is not None:
+            view = view.permute(_read_axes(axes, view.ndim))
+        if device is not None and not torch_support.is_on(view, device):
+            obstacle = f"it needs a transfer from device {view.device} to {device}"
+        if not copy and obstacle is None:
+            self._view_cache[key] = view, view.data_ptr()
+            return view.detach()
+        if copy is not None and not copy:
+            raise ValueError(f"copy=False is impossible for {self!r}: {obstacle}")
+        return torch_support.copy_of(view, view.device if device is None and not copy else device)
+
+    def _obstacle(self, *, can_mark_read_only: bool) -> str | None:
+        """Return why a DLPack consumer cannot be given the memory itself."""
+        if self._is_reversed:
+            return "it has negative strides"
+        if self._is_read_only and not can_mark_read_only:
+            return "it is read-only, and the receiver would not know"
+        return None
+
+    def _with_columns(self, view: Any, keep_dims: bool) -> Any:
+        """Give a vector or a single column two axes, or one."""
+        if keep_dims not in (False, True):
+            raise TypeError(f"keep_dims is True or False; did you mean dtype={keep_dims!r}?")
+        if keep_dims and len(self._element_shape) == 1:
+            return view[..., None]
+        return view[..., 0] if not keep_dims and self._element_shape[1:] == (1,) else view
+
+    def _compact_copy(self) -> _core.Array:
+        extents = self._extents
+        twin = _core.Array(self._dtype.code, (), extents, range(len(extents)), (), False)
+        np.copyto(twin._view(as_bits=True), self._view(as_bits=True))
+        return twin
+
+
+def _read_axes(axes: Sequence[int], count: int) -> list[int]:
+    order = [axis + count if axis < 0 else axis for axis in map(operator.index, axes)]
+    if sorted(order) != list(range(count)):
+        raise ValueError(f"axes must name each of the result's {count} axes once, not {axes!r}")
+    return order

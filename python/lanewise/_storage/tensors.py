@@ -1,0 +1,139 @@
+"""Tensors: one interface over fields and ndarrays, so that a program can choose late."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from typing import Any
+
+from lanewise import _core
+from lanewise._storage.array import Array, Shape, element_of, integers, read_shape
+from lanewise._storage.fields import AXIS_LETTERS, Field, field
+from lanewise._storage.ndarrays import NDARRAY_CLASSES
+
+
+class Backend(enum.IntEnum):
+    """What stores a tensor."""
+
+    FIELD = 0
+    """Kernels are compiled for its shape."""
+    NDARRAY = 1
+    """One compiled kernel serves every shape."""
+
+
+class Tensor(Array):
+    """A field or an ndarray behind one interface, which can be pickled.
+
+    As an annotation it takes a tensor, a field, an ndarray, another library's array, or `None`.
+
+    Args:
+        storage: The field or ndarray whose memory this shares.
+    """
+
+    def __init__(self, storage: Array) -> None:
+        if not isinstance(storage, Array) or isinstance(storage, Tensor):
+            raise TypeError(
+                f"a tensor wraps a field or an ndarray, not {type(storage).__name__}; "
+                "lw.from_dlpack makes an ndarray of another library's array"
+            )
+        _core.Array.__init__(self, storage)
+        self._learn(storage.dtype, storage._element_shape, storage.shape, storage._order)
+        self._storage = storage
+        if storage.grad is not None:
+            self.grad = wrap(storage.grad)
+        if storage.dual is not None:
+            self.dual = wrap(storage.dual)
+
+    def _unwrap(self) -> Any:
+        """Return the field or ndarray."""
+        return self._storage
+
+    @property
+    def element_shape(self) -> tuple[int, ...]:
+        """``()`` for scalars, ``(n,)`` for vectors and ``(n, m)`` for matrices."""
+        return self._element_shape
+
+    def __reduce__(self) -> Any:
+        from lanewise._storage import pickling
+
+        return pickling.reduce(self)
+
+    def __repr__(self) -> str:
+        storage = "field" if isinstance(self._storage, Field) else "ndarray"
+        return f"<{self._describe(f'tensor ({storage})')}>"
+
+
+class VectorTensor(Tensor):
+    """A tensor of vectors."""
+
+    m = 1
+
+    @property
+    def n(self) -> int:
+        """The length of each vector."""
+        return self._element_shape[0]
+
+
+class MatrixTensor(Tensor):
+    """A tensor of matrices."""
+
+    @property
+    def n(self) -> int:
+        """The number of rows in an element."""
+        return self._element_shape[0]
+
+    @property
+    def m(self) -> int:
+        """The number of columns in an element."""
+        return self._element_shape[1]
+
+
+def wrap(storage: Any) -> Any:
+    """Return a tensor over a field or an ndarray. A tensor is returned as it is.
+
+    Raises:
+        TypeError: If `storage` is none of these.
+    """
+    if isinstance(storage, Tensor):
+        return storage
+    element_rank = len(storage._element_shape) if isinstance(storage, Array) else 0
+    return (Tensor, VectorTensor, MatrixTensor)[element_rank](storage)
+
+
+def tensor(
+    dtype: Any,
+    shape: Shape,
+    *,
+    backend: Backend = Backend.NDARRAY,
+    layout: Sequence[int] | None = None,
+    needs_grad: bool = False,
+) -> Any:
+    """Return a new tensor of zeros.
+
+    Args:
+        dtype: A scalar, vector or matrix type.
+        shape: The extent of each axis.
+        backend: Whether a field or an ndarray stores it.
+        layout: The axes as they nest in memory, outermost first. Indices and shapes ignore it.
+        needs_grad: Whether to allocate `.grad`, a tensor like this one.
+
+    Raises:
+        ValueError: If `backend` is unknown, or `layout` is not a permutation of the axes.
+
+    Example:
+        >>> t = lw.tensor(lw.f32, (2, 3), layout=(1, 0))
+        >>> t.shape, t.to_numpy(copy=False).strides
+        ((2, 3), (4, 8))
+    """
+    backend = Backend(backend)
+    extents = read_shape(shape)
+    axes = tuple(range(len(extents))) if layout is None else integers("layout", layout)
+    if sorted(axes) != list(range(len(extents))):
+        raise ValueError(f"layout must be a permutation of {len(extents)} axes, not {layout!r}")
+    if backend is Backend.FIELD:
+        order = "".join(AXIS_LETTERS[axis] for axis in axes)
+        return wrap(field(dtype, extents, order, needs_grad=needs_grad))
+    scalar, element_shape = element_of(dtype)
+    storage = NDARRAY_CLASSES[len(element_shape)](scalar, element_shape, extents, axes)
+    storage._add_derivatives(needs_grad)
+    return wrap(storage)

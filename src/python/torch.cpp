@@ -1,0 +1,102 @@
+#include "python/torch.h"
+
+#include <string>
+#include <string_view>
+
+#include "python/errors.h"
+
+namespace lanewise::python {
+namespace {
+
+/// Looked up once, since a warm call has no time for names.
+struct Torch {
+  nb::handle is_neg, requires_grad, is_leaf, grad;
+  nb::handle increment_versions, gradient_of;
+};
+
+/// The GIL may change hands during an import, which rules out a static initialiser's lock.
+const Torch& torch() {
+  static Torch found;
+  if (!found.is_neg) [[unlikely]] {
+    const nb::module_ support = nb::module_::import_("lanewise._storage.torch_support");
+    const nb::object tensor = support.attr("torch").attr("Tensor");
+    const auto find = [](nb::handle scope, const char* name) {
+      return nb::getattr(scope, name).release();
+    };
+    found = {
+        find(tensor, "is_neg"), find(tensor, "requires_grad"),       find(tensor, "is_leaf"),
+        find(tensor, "grad"),   find(support, "increment_versions"), find(support, "gradient_of")};
+  }
+  return found;
+}
+
+nb::object call(nb::handle function, PyObject* argument) {
+  return checked(PyObject_Vectorcall(function.ptr(), &argument, 1, nullptr));
+}
+
+nb::object get(nb::handle property, PyObject* object) {
+  return checked(Py_TYPE(property.ptr())->tp_descr_get(property.ptr(), object, nullptr));
+}
+
+BorrowedArray read_memory(PyObject* tensor, ArrayReader::Exchange exchange, Loans& loans) {
+  if (exchange == nullptr) {  // `__dlpack__` refuses a tensor that requires grad.
+    return read_producer(nb::handle(tensor).attr("detach")().ptr(), nullptr, loans);
+  }
+  if (loans.term == Loans::Term::Lasting || exchange->dltensor_from_py_object_no_sync == nullptr) {
+    return read_producer(tensor, exchange, loans);
+  }
+  runtime::dlpack::Tensor description;
+  if (exchange->dltensor_from_py_object_no_sync(tensor, &description) != 0) {
+    throw nb::python_error();
+  }
+  return read_tensor(description, tensor, loans);
+}
+
+/// Call this in a handler.
+[[noreturn, gnu::cold]] void explain(const nb::python_error& error) {
+  if (!error.matches(PyExc_RuntimeError) && !error.matches(PyExc_BufferError)) throw;
+  const nb::str text(error.value());
+  const std::string_view message = text.c_str();
+  throw Error(PyExc_BufferError,
+              "the tensor has no strided memory to share, as with sparse, meta and vmap tensors: " +
+                  std::string(message.substr(0, message.find('\n'))));
+}
+
+}  // namespace
+
+BorrowedArray read_torch(PyObject* tensor, ArrayReader::Exchange exchange, Loans& loans) {
+  const Torch& api = torch();
+  if (call(api.is_neg, tensor).is(Py_True)) {
+    throw Error(PyExc_BufferError,
+                "the tensor's negative bit is set, so its memory has the wrong signs; pass "
+                "t.resolve_neg()");
+  }
+  const bool has_gradient =
+      loans.term == Loans::Term::Call && get(api.requires_grad, tensor).is(Py_True);
+  BorrowedArray array;
+  try {
+    array = read_memory(tensor, exchange, loans);
+  } catch (const nb::python_error& error) {
+    explain(error);
+  } catch (const Error&) {
+    if (!nb::cast<bool>(nb::handle(tensor).attr("is_conj")())) throw;
+    throw Error(PyExc_BufferError, "the tensor's conjugate bit is set; pass t.resolve_conj()");
+  }
+  // The view is a copy in `loans` by now, so it outlasts the Python code that this runs.
+  if (has_gradient && get(api.is_leaf, tensor).is(Py_True) && get(api.grad, tensor).is_none()) {
+    call(api.gradient_of, tensor);
+  }
+  array.has_gradient = has_gradient;
+  array.is_versioned = true;
+  return array;
+}
+
+void raise_versions(std::span<PyObject* const> tensors) {
+  const nb::object all = checked(PyTuple_New(std::ssize(tensors)));
+  for (Py_ssize_t k = 0; PyObject* tensor : tensors) {
+    PyTuple_SET_ITEM(all.ptr(), k++, Py_NewRef(tensor));
+  }
+  call(torch().increment_versions, all.ptr());
+}
+
+}  // namespace lanewise::python
