@@ -20,7 +20,8 @@ target_compile_options(lanewise_options INTERFACE
   -Wno-missing-field-initializers # Designated initialisers leave members out on purpose.
   -ffp-contract=off               # The interpreter and the constant folder round every operation.
   -ffunction-sections -fdata-sections)
-target_link_options(lanewise_options INTERFACE LINKER:--gc-sections)
+target_link_options(lanewise_options INTERFACE LINKER:--gc-sections
+  LINKER:--build-id=sha1) # The disk cache tells builds apart by it.
 
 if(NOT LANEWISE_WHEEL)
   # A user's newer compiler may warn of more, which must not stop an installation.

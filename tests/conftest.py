@@ -1,6 +1,7 @@
 """Fixtures that start Lanewise on each of its back ends."""
 
 import contextlib
+import os
 import sys
 import warnings
 
@@ -9,6 +10,10 @@ import pytest
 import lanewise as lw
 
 WIDTHS = (1, 4, 8, 16)
+
+# As variables, these reach the programs that tests start too. The user's cache stays untouched.
+os.environ["LANEWISE_OFFLINE_CACHE"] = "0"
+os.environ["LANEWISE_VERIFY_PASSES"] = "1"
 
 
 class Backend:
@@ -43,6 +48,12 @@ class Backend:
 
 INTERPRETER = Backend(None)
 COMPILED = [Backend(width) for width in WIDTHS]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_cache_home(tmp_path_factory):
+    """Catch the cache of a program that turns it on again."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(params=[INTERPRETER, *COMPILED], ids=str)

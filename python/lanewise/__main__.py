@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from lanewise._commands import info, run
+from lanewise._commands import cache, info, run
 
 # Each has a docstring whose first line is its help, `add_arguments(parser)` and `main(options)`.
-_COMMANDS = {"run": run, "info": info}
+_COMMANDS = {"run": run, "info": info, "cache": cache}
 
 
 def _main() -> None:

@@ -85,10 +85,15 @@ class Config:
     short_circuit_operators: bool = _option(_FLAG, True)
     unrolling_limit: int = _option(_COUNT, 32)
     log_level: str = _option(_LEVEL, _logging.INFO)
+    num_compile_threads: int | None = _option(_COUNT)
+    offline_cache: bool = _option(_FLAG, True)
+    offline_cache_file_path: str | None = _option(_PATH)
+    offline_cache_max_size_of_files: int = _option(_integer(0, 2**62), 512 * 2**20)
 
-    # For tests: run the reference interpreter; use lanes wherever they are legal.
+    # For tests: run the reference interpreter; use lanes wherever they are legal; check each pass.
     _interpret: bool = _option(_FLAG, False)
     _always_vectorize: bool = _option(_FLAG, False)
+    _verify_passes: bool = _option(_FLAG, False)
 
     # Taichi programs set these. They change no result, and have no effect here.
     ad_stack_experimental_enabled: bool = _option(_FLAG, False)
@@ -101,9 +106,6 @@ class Config:
     device_memory_fraction: float | None = _option(_AMOUNT)
     force_scalarize_matrix: bool = _option(_FLAG, False)
     kernel_profiler: bool = _option(_FLAG, False)
-    num_compile_threads: int | None = _option(_COUNT)
-    offline_cache: bool = _option(_FLAG, True)
-    offline_cache_file_path: str | None = _option(_PATH)
     opt_level: int | None = _option(_COUNT)
     print_full_traceback: bool = _option(_FLAG, False)
     print_ir: bool = _option(_FLAG, False)

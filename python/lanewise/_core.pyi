@@ -4,11 +4,23 @@
 # fmt: off
 
 from collections.abc import Sequence
+import os
 import types
 from typing import Any, overload
 
 
-def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int) -> None:
+class DiskCache:
+    def __init__(self, folder: str | os.PathLike, max_bytes: int) -> None: ...
+
+    def refusal(self) -> str:
+        """What makes the folder unfit to hold code, if anything."""
+
+    def usage(self) -> tuple[int, int]:
+        """The number of entries, and their bytes."""
+
+    def clear(self) -> None: ...
+
+def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int, compile_threads: int, verify_passes: bool, disk_cache: DiskCache | None) -> None:
     """
     Begin a session. A `simd_width` or `thread_count` of 0 means the host's.
     """

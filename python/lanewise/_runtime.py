@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from lanewise import _archs, _config, _core, _logging
+from lanewise import _archs, _cache, _config, _core, _logging
 from lanewise._archs import Arch
 from lanewise._config import Config
 from lanewise._errors import LanewiseRuntimeError, LanewiseWarning
@@ -69,9 +69,11 @@ def init(
     chosen = _config.read_options({"default_fp": default_fp, "default_ip": default_ip, **options})
     chosen.setdefault("cpu_max_num_threads", _core.available_processors())
     chosen["arch"] = _choose_arch(arch, enable_fallback)
+    new = Config(**chosen)
+    disk_cache = _cache.for_session(new)
     with _lock:
         reset()
-        _start(Config(**chosen))
+        _start(new, disk_cache)
 
 
 def reset() -> None:
@@ -100,7 +102,7 @@ def ensure_started() -> Config:
         return config
 
 
-def _start(new: Config) -> None:
+def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
     global config
     if new.debug or new.check_out_of_bound:
         bounds = "raise"
@@ -121,6 +123,9 @@ def _start(new: Config) -> None:
         # Only one thread fixes the order in which atomics land.
         thread_count=1 if new.deterministic else new.cpu_max_num_threads,
         random_seed=new.random_seed % 2**64,
+        compile_threads=new.num_compile_threads or _core.available_processors(),
+        verify_passes=new._verify_passes,
+        disk_cache=disk_cache,
     )
     config = new
     _logging.set_logging_level(new.log_level)

@@ -55,11 +55,13 @@ struct Linker {
 
 }  // namespace
 
-LoadedCode::LoadedCode(std::string_view object_code) {
+LoadedCode::LoadedCode(std::span<const std::string> objects) {
   Linker& linker = Linker::instance();
   library_ = &linker.session.createBareJITDylib(std::to_string(linker.kernels++));
   library_->addToLinkOrder(linker.library);
-  require(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object_code)));
+  for (const std::string& object : objects) {
+    require(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  }
   entry_ = require(linker.session.lookup({library_}, kEntrySymbol)).toPtr<abi::HostEntry>();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <string_view>
+#include <span>
+#include <string>
 
 #include "runtime/launch_abi.h"
 
@@ -10,10 +11,10 @@ class JITDylib;
 
 namespace lanewise::codegen {
 
-/// An object file, linked into this process for as long as this lives.
+/// Object files, linked into this process for as long as this lives.
 class LoadedCode {
  public:
-  explicit LoadedCode(std::string_view object_code);
+  explicit LoadedCode(std::span<const std::string> objects);
   LoadedCode(const LoadedCode&) = delete;
   LoadedCode& operator=(const LoadedCode&) = delete;
   ~LoadedCode();

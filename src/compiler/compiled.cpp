@@ -11,7 +11,9 @@
 #include "codegen/object_code.h"
 #include "codegen/ptx/ptx.h"
 #include "compiler/pipeline.h"
+#include "ir/rewriter.h"
 #include "passes/analysis/loops.h"
+#include "support/stopwatch.h"
 
 namespace lanewise::compiler {
 namespace {
@@ -48,8 +50,14 @@ std::size_t frame_size(const ir::Function& host) {
 
 class Compiled : public Executable {
  public:
-  Compiled(std::string_view object_code, std::string machine, std::vector<passes::Remark> remarks)
-      : code_(object_code), machine_(std::move(machine)), remarks_(std::move(remarks)) {}
+  explicit Compiled(Artifact artifact)
+      : code_(artifact.objects),
+        machine_(std::move(artifact.machine)),
+        remarks_(std::move(artifact.remarks)) {
+    frame_bytes = artifact.frame_bytes;
+    is_brief = artifact.is_brief;
+    device_code = std::move(artifact.device_code);
+  }
 
   void run(const Word* arguments, Word* results, abi::Context& context) const override {
     code_.entry()(arguments, results, &context);
@@ -71,8 +79,10 @@ class Compiled : public Executable {
 
 }  // namespace
 
-std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& options,
-                                          Variant variant, const Dump& dump) {
+Artifact make_artifact(const ir::Module& source, const Options& options, Variant variant,
+                       Method method, const Dump& dump, History& history) {
+  Stopwatch watch;
+  ir::Module module = clone(source);
   const codegen::Machine machine = codegen::host_machine(options.simd_width);
   const std::optional<CudaOptions>& cuda = options.cuda;
   const codegen::Machine runs_tasks =
@@ -82,20 +92,26 @@ std::shared_ptr<Executable> make_compiled(ir::Module module, const Options& opti
                           .always_vectorize = options.always_vectorize,
                           .overlapping = variant.overlapping,
                           .huge = variant.huge};
-  run_passes(pipeline(), module, context, dump);
+  run_passes(pipeline(), module, context, method, dump);
+  history.passes = watch.lap();
 
   codegen::Listings listings;
   if (dump.wants("llvm")) listings.llvm = [](std::string_view text) { Dump::show("llvm", text); };
   if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
-  const auto executable =
-      std::make_shared<Compiled>(codegen::make_object_code(module, machine, listings),
-                                 runs_tasks.name, std::move(context.remarks));
-  if (cuda)
-    executable->device_code =
-        codegen::make_device_code(module, runs_tasks, cuda->libdevice, listings);
-  executable->frame_bytes = frame_size(module.entry());
-  executable->is_brief = count_executed_ops(module.entry().body()) <= kBriefOps;
-  return executable;
+  Artifact artifact{.objects = {codegen::make_object_code(module, machine, listings)},
+                    .machine = runs_tasks.name,
+                    .remarks = std::move(context.remarks),
+                    .frame_bytes = frame_size(module.entry()),
+                    .is_brief = count_executed_ops(module.entry().body()) <= kBriefOps};
+  if (cuda) {
+    artifact.device_code = codegen::make_device_code(module, runs_tasks, cuda->libdevice, listings);
+  }
+  history.llvm = watch.lap();
+  return artifact;
+}
+
+std::shared_ptr<Executable> load(Artifact artifact) {
+  return std::make_shared<Compiled>(std::move(artifact));
 }
 
 }  // namespace lanewise::compiler

@@ -3,43 +3,94 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "codegen/digest.h"
 #include "compiler/compiled.h"
-#include "compiler/dump.h"
+#include "compiler/fingerprint.h"
 #include "compiler/interpreted.h"
 #include "ir/printer.h"
 #include "ir/rewriter.h"
 #include "ir/verifier.h"
+#include "support/stopwatch.h"
 
 namespace lanewise::compiler {
 
-std::shared_ptr<const Executable> Compiler::compile(const ir::Module& module, Variant variant) {
+Compiler::Compiler(Options options, Method method, std::optional<DiskCache> disk)
+    : options_(std::move(options)),
+      method_(method),
+      disk_(build_id().empty() ? std::nullopt : std::move(disk)),
+      fingerprint_(fingerprint_of(options_)) {}
+
+std::shared_ptr<const Executable> Compiler::compile(const ir::Module& module, Variant variant,
+                                                    History& history) {
+  Stopwatch watch;
   const Dump dump = Dump::from_environment();
   if (dump.wants("frontend")) Dump::show("frontend", to_string(module));
   ir::verify(module, "the front end");
+  history.translation += watch.lap();
 
-  std::string key =
-      fmt::format("{} {}\n{}", variant.overlapping, variant.huge, canonical_text(module));
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = cache_.find(key); found != cache_.end()) {
-      if (std::shared_ptr<const Executable> known = found->second.lock()) return known;
-    }
+  const auto& [overlapping, huge] = variant;
+  const std::string key = codegen::digest_of(
+      {fingerprint_, fmt::format("{} {}", overlapping, huge), canonical_text(module)});
+  std::shared_ptr<const Executable> known = recall(key);
+  history.caches += watch.lap();
+  if (known) {
+    history.origin = History::Origin::MemoryCache;
+    return known;
   }
 
   // Other threads compile meanwhile. If one races on the same module, each keeps its own result.
-  const std::shared_ptr<Executable> executable =
-      options_.interpret ? make_interpreted(clone(module))
-                         : make_compiled(clone(module), options_, variant, dump);
+  std::shared_ptr<Executable> executable;
+  if (options_.interpret) {
+    executable = make_interpreted(clone(module));
+  } else {
+    Artifact artifact = obtain(key, module, variant, dump, history);
+    watch.lap();
+    executable = load(std::move(artifact));
+  }
   executable->uses_random = std::ranges::any_of(module.functions, [](const auto& function) {
     return contains(function->body(), ir::Opcode::Random);
   });
-
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(cache_, [](const auto& entry) { return entry.second.expired(); });
-  cache_[std::move(key)] = executable;
-  ++compile_count_;
+  history.loading += watch.lap();
+  remember(key, executable, history);
   return executable;
+}
+
+Artifact Compiler::obtain(const std::string& key, const ir::Module& module, Variant variant,
+                          const Dump& dump, History& history) const {
+  // Whoever asks for dumps wants to watch the compiler work.
+  if (!disk_ || dump.is_on())
+    return make_artifact(module, options_, variant, method_, dump, history);
+  Stopwatch watch;
+  std::optional<Artifact> artifact = deserialize(disk_->find(key).value_or(""));
+  history.caches += watch.lap();
+  if (artifact) {
+    history.origin = History::Origin::DiskCache;
+    return std::move(*artifact);
+  }
+  Artifact fresh = make_artifact(module, options_, variant, method_, dump, history);
+  watch.lap();
+  history.cache_problem = disk_->store(key, serialize(fresh));
+  history.caches += watch.lap();
+  return fresh;
+}
+
+std::shared_ptr<const Executable> Compiler::recall(const std::string& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = cache_.find(key);
+  return found == cache_.end() ? nullptr : found->second.lock();
+}
+
+void Compiler::remember(const std::string& key, const std::shared_ptr<const Executable>& executable,
+                        const History& history) {
+  const std::scoped_lock lock(mutex_);
+  if (cache_.size() > 2 * size_after_sweep_) {
+    std::erase_if(cache_, [](const auto& entry) { return entry.second.expired(); });
+    size_after_sweep_ = cache_.size();
+  }
+  cache_[key] = executable;
+  if (history.origin == History::Origin::Compiled) ++compile_count_;
 }
 
 std::size_t Compiler::compile_count() const {

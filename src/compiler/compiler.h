@@ -2,33 +2,49 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
-#include <utility>
 
+#include "compiler/artifact.h"
+#include "compiler/disk_cache.h"
+#include "compiler/dump.h"
 #include "compiler/executable.h"
+#include "compiler/history.h"
 #include "compiler/options.h"
 #include "ir/ir.h"
 
 namespace lanewise::compiler {
 
-/// Turns IR into executables, and shares them between equal modules while they are in use.
+/// Turns IR into executables. Equal modules share one while it is in use, and are compiled once
+/// for all processes that have the same disk cache. One digest is the key to both.
 /// It is safe from any thread and knows nothing of Python, so call it without the GIL.
 class Compiler {
  public:
-  explicit Compiler(Options options) : options_(std::move(options)) {}
+  explicit Compiler(Options options, Method method = {}, std::optional<DiskCache> disk = {});
 
   /// The result may outlive the compiler. Throws `InternalError`, or `CompileError` if the card
   /// or the installation lacks something.
-  std::shared_ptr<const Executable> compile(const ir::Module& module, Variant variant);
+  std::shared_ptr<const Executable> compile(const ir::Module& module, Variant variant,
+                                            History& history);
 
-  /// How many modules were really compiled, not found in the cache.
+  /// How many modules were really compiled, not found in a cache.
   [[nodiscard]] std::size_t compile_count() const;
 
  private:
+  std::shared_ptr<const Executable> recall(const std::string& key) const;
+  void remember(const std::string& key, const std::shared_ptr<const Executable>& executable,
+                const History& history);
+  Artifact obtain(const std::string& key, const ir::Module& module, Variant variant,
+                  const Dump& dump, History& history) const;
+
   Options options_;
+  Method method_;
+  std::optional<DiskCache> disk_;
+  std::string fingerprint_;
   mutable std::mutex mutex_;
   std::unordered_map<std::string, std::weak_ptr<const Executable>> cache_;
+  std::size_t size_after_sweep_ = 0;
   std::size_t compile_count_ = 0;
 };
 

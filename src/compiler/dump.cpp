@@ -9,7 +9,8 @@ namespace lanewise::compiler {
 
 Dump Dump::from_environment() {
   Dump dump;
-  if (const char* stages = std::getenv("LANEWISE_DUMP")) dump.stages_ = fmt::format(",{},", stages);
+  const char* stages = std::getenv("LANEWISE_DUMP");
+  if (stages != nullptr && *stages != 0) dump.stages_ = fmt::format(",{},", stages);
   return dump;
 }
 

@@ -13,6 +13,7 @@ class Dump {
   Dump() = default;
   static Dump from_environment();
 
+  [[nodiscard]] bool is_on() const { return !stages_.empty(); }
   [[nodiscard]] bool wants(std::string_view stage) const;
   /// The heading is a comment, so a dump of IR parses back.
   static void show(std::string_view stage, std::string_view text);

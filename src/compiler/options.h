@@ -23,6 +23,12 @@ struct Options {
   std::optional<CudaOptions> cuda;  ///< Absent for the CPU.
 };
 
+/// How the compiler goes about its work. None of it changes the code that comes out.
+struct Method {
+  int threads = 1;
+  bool verifies_passes = true;  ///< Without it, only the first and the last IR are verified.
+};
+
 using ir::kHugeSpan;
 
 /// What a launch finds out about its arrays. Each combination is compiled when it first occurs.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <type_traits>
 
 #include "ir/printer.h"
@@ -33,6 +32,7 @@
 #include "passes/vectorize/choose_lanes.h"
 #include "passes/vectorize/split_interior.h"
 #include "passes/vectorize/vectorize.h"
+#include "support/stopwatch.h"
 
 namespace lanewise::compiler {
 namespace {
@@ -114,18 +114,17 @@ const Pass* find_pass(std::string_view name) {
 }
 
 void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context,
-                const Dump& dump) {
+                Method method, const Dump& dump) {
   std::string times;
   for (const Pass& pass : steps) {
     if (pass.on == (context.target.is_gpu ? Pass::On::Cpu : Pass::On::Gpu)) continue;
-    const auto start = std::chrono::steady_clock::now();
+    Stopwatch watch;
     pass.run(module, context);
-    const std::chrono::duration<double, std::milli> taken =
-        std::chrono::steady_clock::now() - start;
-    if (dump.wants("times")) times += fmt::format("// {:9.3f} ms  {}\n", taken.count(), pass.name);
+    if (dump.wants("times")) times += fmt::format("// {:9.3f} ms  {}\n", watch.lap(), pass.name);
     if (dump.wants(pass.name)) Dump::show(pass.name, to_string(module));
-    ir::verify(module, pass.name);
+    if (method.verifies_passes) ir::verify(module, pass.name);
   }
+  if (!method.verifies_passes) ir::verify(module, "a pass");
   if (!times.empty()) Dump::show("times", times);
 }
 

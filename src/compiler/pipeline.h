@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "compiler/dump.h"
+#include "compiler/options.h"
 #include "ir/ir.h"
 #include "passes/context.h"
 
@@ -22,8 +23,8 @@ std::span<const Pass> pipeline();
 /// Null if there is no such pass.
 const Pass* find_pass(std::string_view name);
 
-/// Runs, verifies, times and dumps each step that is for the context's target.
+/// Runs, times and dumps each step that is for the context's target, and verifies the result.
 void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context,
-                const Dump& dump);
+                Method method, const Dump& dump);
 
 }  // namespace lanewise::compiler

@@ -15,6 +15,7 @@ NB_MODULE(_core, module) {
   import_numpy();
   InterruptWatch::initialize();
 
+  bind_disk_cache(module);
   bind_session(module);
   bind_array(module);
   bind_kernel(module);

@@ -1,5 +1,6 @@
 #include "python/session.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <pthread.h>
 
@@ -35,7 +36,8 @@ void reset() {
 
 void start(int default_fp, int default_ip, std::string_view bounds, bool debug, bool fast_math,
            bool short_circuit_operators, int unrolling_limit, int simd_width, bool always_vectorize,
-           bool interpret, int thread_count, std::uint64_t random_seed) {
+           bool interpret, int thread_count, std::uint64_t random_seed, int compile_threads,
+           bool verify_passes, const std::optional<compiler::DiskCache>& disk_cache) {
   ir::Bounds policy = ir::Bounds::Guard;
   if (bounds == "raise") policy = ir::Bounds::Raise;
   if (bounds == "unchecked") policy = ir::Bounds::Unchecked;
@@ -51,7 +53,8 @@ void start(int default_fp, int default_ip, std::string_view bounds, bool debug, 
                                           .always_vectorize = always_vectorize,
                                           .interpret = interpret};
   while (running) reset();  // A finaliser that a reset runs may start a session of its own.
-  running = std::make_shared<Session>(language, code_generation, thread_count, random_seed);
+  running = std::make_shared<Session>(language, code_generation, thread_count, random_seed,
+                                      compiler::Method{compile_threads, verify_passes}, disk_cache);
   if (const std::shared_ptr<Session> previous = latest.lock()) previous->successor = running;
   latest = running;
 }
@@ -59,13 +62,14 @@ void start(int default_fp, int default_ip, std::string_view bounds, bool debug, 
 }  // namespace
 
 Session::Session(const frontend::Options& language, const compiler::Options& code_generation,
-                 int thread_count, std::uint64_t random_seed)
+                 int thread_count, std::uint64_t random_seed, compiler::Method method,
+                 const std::optional<compiler::DiskCache>& disk_cache)
     : language(language),
       device(runtime::cpu::device()),
       thread_count(thread_count > 0 ? thread_count : runtime::cpu::available_processors()),
       max_extent(language.default_ip == ir::DType::I64 ? std::numeric_limits<std::int64_t>::max()
                                                        : std::numeric_limits<std::int32_t>::max()),
-      compiler_(code_generation),
+      compiler_(code_generation, method, disk_cache),
       random_seed_(random_seed) {}
 
 std::shared_ptr<Session> Session::current() {
@@ -74,9 +78,10 @@ std::shared_ptr<Session> Session::current() {
 }
 
 std::shared_ptr<const compiler::Executable> Session::compile(const ir::Module& module,
-                                                             compiler::Variant variant) {
+                                                             compiler::Variant variant,
+                                                             compiler::History& history) {
   const std::shared_lock lock(compiling);
-  return compiler_.compile(module, variant);
+  return compiler_.compile(module, variant, history);
 }
 
 std::uint64_t Session::next_random_key() {
@@ -111,6 +116,7 @@ void bind_session(nb::module_& module) {
   module.def("start", start, nb::kw_only(), "default_fp"_a, "default_ip"_a, "bounds"_a, "debug"_a,
              "fast_math"_a, "short_circuit_operators"_a, "unrolling_limit"_a, "simd_width"_a,
              "always_vectorize"_a, "interpret"_a, "thread_count"_a, "random_seed"_a,
+             "compile_threads"_a, "verify_passes"_a, "disk_cache"_a.none(),
              "Begin a session. A `simd_width` or `thread_count` of 0 means the host's.");
   module.def("reset", reset, "End the session, with its arrays and compiled code.");
   module.def("is_running", [] { return running != nullptr; });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -18,14 +19,16 @@ namespace lanewise::python {
 class Session {
  public:
   Session(const frontend::Options& language, const compiler::Options& code_generation,
-          int thread_count, std::uint64_t random_seed);
+          int thread_count, std::uint64_t random_seed, compiler::Method method,
+          const std::optional<compiler::DiskCache>& disk_cache);
 
   /// Starts one with the default options if none is running.
   static std::shared_ptr<Session> current();
 
   /// Call without the GIL.
   std::shared_ptr<const compiler::Executable> compile(const ir::Module& module,
-                                                      compiler::Variant variant);
+                                                      compiler::Variant variant,
+                                                      compiler::History& history);
   [[nodiscard]] std::size_t compile_count() const { return compiler_.compile_count(); }
   std::uint64_t next_random_key();
 

@@ -14,6 +14,7 @@
 #include "python/outcome.h"
 #include "python/torch.h"
 #include "support/assert.h"
+#include "support/stopwatch.h"
 
 namespace lanewise::python {
 namespace {
@@ -122,10 +123,13 @@ std::unique_ptr<Specialization> Specialization::translate(nb::handle definition,
                                                           const Signature& signature,
                                                           const Arguments& arguments,
                                                           Session& session) {
-  return std::make_unique<Specialization>(
+  Stopwatch watch;
+  auto result = std::make_unique<Specialization>(
       frontend::translate_kernel(definition, arguments.for_translation(), session.language,
                                  classify),
       signature, arguments, session);
+  result->translation_time_ = watch.lap();
+  return result;
 }
 
 Specialization::Specialization(frontend::Translation translation, const Signature& signature,
@@ -231,12 +235,16 @@ const compiler::Executable& Specialization::executable_for(compiler::Variant var
     return *executable;
   }
   std::shared_ptr<const compiler::Executable> compiled;
+  compiler::History history{.translation = std::exchange(translation_time_, 0)};
   {
     GilRelease gil;
     gil.release();
-    compiled = session_.compile(module_, variant);
+    compiled = session_.compile(module_, variant, history);
   }
-  if (!executable) executable = std::move(compiled);  // Another thread may be running its own.
+  if (!executable) {  // Another thread may be running its own.
+    executable = std::move(compiled);
+    histories_[index_of(variant)] = std::move(history);
+  }
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
   return *executable;
 }
@@ -276,7 +284,9 @@ std::string Specialization::report() const {
                                  ", for huge, overlapping arrays"};
   std::string text;
   for (std::size_t k = 0; k < executables_.size(); ++k) {
-    if (executables_[k]) text += heading_ + kVariants[k] + "\n" + executables_[k]->report(sites_);
+    if (!executables_[k]) continue;
+    text +=
+        heading_ + kVariants[k] + "\n" + executables_[k]->report(sites_) + histories_[k].report();
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/executable.h"
+#include "compiler/history.h"
 #include "compiler/options.h"
 #include "frontend/translate.h"
 #include "python/arguments.h"
@@ -63,6 +64,9 @@ class Specialization {
   SiteTable sites_;
   std::string heading_;
   Executables executables_;
+  /// One for each of `executables_`. The first to be compiled takes `translation_time_`.
+  std::array<compiler::History, 4> histories_;
+  double translation_time_ = 0;
   FrozenGlobals frozen_globals_;
   runtime::RecordedSites recorded_sites_;
 

@@ -83,7 +83,8 @@ void run(Request request) {
     const Site line = violation->op != nullptr ? violation->op->site : kNoSite;
     throw std::runtime_error(fmt::format("line {}: {}", line, violation->message));
   }
-  compiler::run_passes(request.steps, module, request.context, compiler::Dump::from_environment());
+  compiler::run_passes(request.steps, module, request.context, {},
+                       compiler::Dump::from_environment());
   for (const passes::Remark& remark : request.context.remarks)
     fmt::print("// remark: {}\n", remark.text);
   fmt::print("{}", to_string(module));

@@ -10,6 +10,8 @@ import warnings
 import pytest
 
 import lanewise as lw
+
+SUITE_VARIABLES = ("LANEWISE_BLESS", "LANEWISE_OFFLINE_CACHE", "LANEWISE_VERIFY_PASSES")
 from lanewise import _core
 
 
@@ -17,7 +19,7 @@ from lanewise import _core
 def session(monkeypatch):
     """Start with the default options, whatever the environment, and expect no warning."""
     for name in os.environ:
-        if name.startswith(("LANEWISE_", "QD_", "TI_")) and name != "LANEWISE_BLESS":
+        if name.startswith(("LANEWISE_", "QD_", "TI_")) and name not in SUITE_VARIABLES:
             monkeypatch.delenv(name)
     with warnings.catch_warnings():
         warnings.simplefilter("error")

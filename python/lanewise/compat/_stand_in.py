@@ -17,7 +17,7 @@ _IGNORED_OPTIONS = """
     demote_dense_struct_fors flatten_if gdb_trigger gpu_max_reg lower_access
     make_block_local make_cpu_multithreading_loop make_thread_local max_block_dim
     move_loop_invariant_outside_if offline_cache_cleaning_factor offline_cache_cleaning_policy
-    offline_cache_max_size_of_files print_kernel_asm print_kernel_llvm_ir
+    print_kernel_asm print_kernel_llvm_ir
     print_kernel_llvm_ir_optimized print_preprocessed_ir real_matrix_scalarize saturating_grid_dim
     simplify_after_lower_access simplify_before_lower_access timeline verbose
     verbose_kernel_launches
