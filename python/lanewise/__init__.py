@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from lanewise import _config, _lang, _logging, _runtime, compat, math, simt, types
+from lanewise import _config, _lang, _logging, _runtime, compat, graph, math, simt, types
 from lanewise._archs import (
     amdgpu,
     arm64,
@@ -31,9 +31,11 @@ from lanewise._errors import (
     OutOfBoundsWarning,
     PerformanceWarning,
 )
-from lanewise._kernel import kernel
+from lanewise._kernel import kernel, pure
 from lanewise._lang import *  # noqa: F403
+from lanewise._lang.graph import do_while as graph_do_while
 from lanewise._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, set_logging_level
+from lanewise._perf_dispatch import perf_dispatch
 from lanewise._runtime import init, reset, sync
 from lanewise._storage import (
     Backend,
@@ -45,6 +47,8 @@ from lanewise._storage import (
     Ndarray,
     ScalarField,
     ScalarNdarray,
+    StructField,
+    StructNdarray,
     Tensor,
     VectorNdarray,
     VectorTensor,
@@ -59,20 +63,13 @@ from lanewise._storage import (
 __version__ = ".".join(map(str, _runtime.VERSION))
 
 __all__ = [
-    "Backend",
-    "MatrixTensor",
-    "Tensor",
-    "VectorTensor",
-    "from_dlpack",
-    "tensor",
-    "unpickle",
-    "wrap",
     "CRITICAL",
     "DEBUG",
     "ERROR",
     "INFO",
     "TRACE",
     "WARN",
+    "Backend",
     "Field",
     "LanewiseAssertionError",
     "LanewiseCompilationError",
@@ -86,12 +83,17 @@ __all__ = [
     "Layout",
     "MatrixField",
     "MatrixNdarray",
+    "MatrixTensor",
     "Ndarray",
     "OutOfBoundsWarning",
     "PerformanceWarning",
     "ScalarField",
     "ScalarNdarray",
+    "StructField",
+    "StructNdarray",
+    "Tensor",
     "VectorNdarray",
+    "VectorTensor",
     "amdgpu",
     "arm64",
     "cpu",
@@ -99,20 +101,28 @@ __all__ = [
     "dx11",
     "dx12",
     "field",
+    "from_dlpack",
     "gles",
     "gpu",
+    "graph",
+    "graph_do_while",
     "init",
     "kernel",
     "math",
     "metal",
     "ndarray",
     "opengl",
+    "perf_dispatch",
+    "pure",
     "reset",
     "set_logging_level",
     "simt",
     "sync",
+    "tensor",
     "types",
+    "unpickle",
     "vulkan",
+    "wrap",
     "x64",
     "x86_64",
 ]
@@ -123,7 +133,6 @@ cfg: _config.Config | None
 
 _NOT_SUPPORTED = {
     "placement": "root FieldsBuilder SNode axes i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl",
-    "structs": "StructField",
     "linear algebra": "svd polar_decompose sym_eig eig solve",
 }
 

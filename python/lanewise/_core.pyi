@@ -112,6 +112,11 @@ class Array:
 
     __dlpack_c_exchange_api__: PyCapsule = ...
 
+def interleave(arrays: list) -> None:
+    """
+    Make new arrays of one shape and axis order the members of shared cells.
+    """
+
 MAX_RANK: int = 12
 
 class Kernel:
@@ -152,3 +157,18 @@ class RuntimeValue:
     def __hash__(self) -> int: ...
 
     def __eq__(self, arg: object, /) -> bool: ...
+
+def is_tracing() -> bool:
+    """Whether a kernel that is being compiled called this code."""
+
+def trace_call(function: object, arguments: tuple, keywords: dict) -> object: ...
+
+def trace_operator(op: object, operands: tuple) -> object: ...
+
+def trace_item(object: object, index: object | None) -> object: ...
+
+def trace_attribute(object: object, name: str) -> object: ...
+
+def trace_assign(target: object, value: object | None) -> object: ...
+
+def trace_hold(symbol: object) -> object: ...

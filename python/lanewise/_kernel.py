@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, NoReturn, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, Concatenate, NoReturn, ParamSpec, Protocol, TypeVar, overload
 
 from lanewise import _core
 from lanewise._lang.definition import Definition
+from lanewise._lang.roles import F
 
 P = ParamSpec("P")
+Q = ParamSpec("Q")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 
@@ -21,6 +23,13 @@ class Kernel(Protocol[P, R_co]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
 
+    @overload
+    def __get__(self, instance: None, owner: type, /) -> Kernel[P, R_co]: ...
+    @overload
+    def __get__(
+        self: Kernel[Concatenate[Any, Q], R], instance: object, owner: type, /
+    ) -> Kernel[Q, R]: ...
+
     def report(self) -> str:
         """Describe each compiled specialisation: the lanes chosen for its loops, and why."""
 
@@ -29,10 +38,16 @@ class Kernel(Protocol[P, R_co]):
 def kernel(function: Callable[P, R], /) -> Kernel[P, R]: ...
 @overload
 def kernel(
-    *, fastcache: bool = False, pure: bool = False
+    *, fastcache: bool = False, pure: bool = False, graph: bool = False, gpu_graph: bool = False
 ) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
 def kernel(
-    function: Callable[..., Any] | None = None, /, *, fastcache: bool = False, pure: bool = False
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    fastcache: bool = False,
+    pure: bool = False,
+    graph: bool = False,
+    gpu_graph: bool = False,
 ) -> Any:
     """Make a function into a kernel, whose outermost loops run in parallel.
 
@@ -43,6 +58,8 @@ def kernel(
         function: Every parameter needs an annotation, and so does the result if there is one.
         fastcache: Accepted for Quadrants programs. It restricts nothing.
         pure: The same.
+        graph: Accepted too. Any kernel is one launch, and may use `lw.graph.do_while`.
+        gpu_graph: The same.
 
     Example:
         >>> @lw.kernel
@@ -62,6 +79,11 @@ def kernel(
     functools.update_wrapper(compiled, function)
     compiled.grad = _refuse_gradient
     return compiled
+
+
+def pure(function: F) -> F:
+    """Return a kernel, or the function of one, as it is: caching needs no promise."""
+    return function
 
 
 def _refuse_gradient(*args: Any, **kwargs: Any) -> NoReturn:

@@ -35,7 +35,7 @@ from lanewise._lang.dtypes import (
     uint64,
 )
 from lanewise._lang.matrix import MatrixType as _MatrixType
-from lanewise._lang.unsupported import struct
+from lanewise._lang.struct import struct
 
 __all__ = [
     "NDArray",

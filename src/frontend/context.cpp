@@ -1,6 +1,7 @@
 #include "frontend/context.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace lanewise::frontend {
 namespace {
@@ -117,26 +118,35 @@ const ir::ArrayType* Context::array_type(nb::handle value) {
     return array == nullptr ? nullptr : &array->root->type.array();
   }
   if (const auto known = arrays_.find(value.ptr()); known != arrays_.end()) {
-    return &known->second.second;
+    return &known->second.second.array();
   }
   if (PyModule_Check(value.ptr()) || PyType_Check(value.ptr()) || is_sequence(value))
     return nullptr;
   std::optional<ir::ArrayType> type = classify_(value);
   if (!type) return nullptr;
-  return &arrays_.try_emplace(value.ptr(), nb::borrow(value), *type).first->second.second;
+  return &arrays_.try_emplace(value.ptr(), nb::borrow(value), ir::Type(*type))
+              .first->second.second.array();
 }
 
 Array Context::array(nb::handle value, const std::function<std::string()>& name) {
   if (const auto* parameter = get<Array>(value)) return *parameter;
-  std::vector<Capture>& captures = frame->captures;
-  const auto found = std::ranges::find(captures, value.ptr(),
-                                       [](const Capture& known) { return known.object.ptr(); });
-  if (found != captures.end()) return {found->parameter, options.bounds};
+  array_type(value);
+  return {capture(value, arrays_.at(value.ptr()).second, name), options.bounds};
+}
+
+ir::Value* Context::capture(nb::handle object, const ir::Type& type,
+                            const std::function<std::string()>& name) {
+  if (const auto known = frame->parameter_by_capture.find(object.ptr());
+      known != frame->parameter_by_capture.end()) {
+    return known->second;
+  }
+  std::string written = name();
+  const bool is_identifier = std::ranges::all_of(
+      written, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
   ir::Function& function = frame->builder.function();
-  const std::string written = name();
-  ir::Value* added = function.add_argument(function.body(), ir::Type(*array_type(value)));
-  captures.push_back({nb::borrow(value), written, added});
-  return {added, options.bounds};
+  ir::Value* added = function.add_argument(function.body(), type, is_identifier ? written : "");
+  frame->captures.push_back({nb::borrow(object), std::move(written), added});
+  return frame->parameter_by_capture[object.ptr()] = added;
 }
 
 void Context::freeze_global(const nb::dict& globals, nb::handle name, nb::handle value) {

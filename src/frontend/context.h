@@ -45,7 +45,8 @@ struct Location {
   Node node;
 };
 
-/// An array object that a function uses without being passed it, and so takes as a parameter.
+/// An array object, or an input of the kernel, that a function uses without being passed it, and so
+/// takes as a parameter.
 struct Capture {
   Value object;
   std::string name;
@@ -60,6 +61,7 @@ struct Frame {
   /// Symbols of these lifetimes are visible at the insertion point. Ascending.
   std::vector<Lifetime> lifetimes;
   std::vector<Capture> captures;
+  std::unordered_map<const void*, ir::Value*> parameter_by_capture;
 
   void begin_lifetime();
 };
@@ -122,6 +124,9 @@ class Context {
   const ir::ArrayType* array_type(nb::handle value);
   /// `value` must be an array. A Python object becomes a parameter of the frame, called `name`.
   Array array(nb::handle value, const std::function<std::string()>& name);
+  /// The frame's parameter for `object`.
+  ir::Value* capture(nb::handle object, const ir::Type& type,
+                     const std::function<std::string()>& name);
   void freeze_global(const nb::dict& globals, nb::handle name, nb::handle value);
 
  private:
@@ -135,7 +140,7 @@ class Context {
   std::unordered_map<Key, Definition> definitions_;
   std::unordered_map<Key, Site> sites_;
   std::unordered_map<Key, Site> access_sites_;
-  std::unordered_map<Key, std::pair<Value, ir::ArrayType>> arrays_;
+  std::unordered_map<Key, std::pair<Value, ir::Type>> arrays_;
   std::set<std::pair<Key, Key>> frozen_;
   std::set<std::string> warnings_;
 };

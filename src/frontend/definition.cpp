@@ -46,6 +46,7 @@ Definition::Definition(nb::handle original, bool is_library)
     : original(nb::borrow(original)),
       function(original.attr("function")),
       name(to_text(function.attr("__name__"))),
+      parameters(parameter_names(function)),
       is_library(is_library),
       globals(nb::borrow<nb::dict>(PyFunction_GET_GLOBALS(function.ptr()))),
       enclosing(enclosing_variables(original, function)) {

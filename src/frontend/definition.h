@@ -21,7 +21,8 @@ struct Definition {
   Value original;
   Value function;
   std::string name;
-  bool is_library;  ///< Its faults are reported at the user's call.
+  Values parameters;  ///< As `parameter_names` gives them.
+  bool is_library;    ///< Its faults are reported at the user's call.
   Node tree;
   std::shared_ptr<const SourceText> text;
   int line_offset;

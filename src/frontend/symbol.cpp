@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/record.h"
+
 namespace lanewise::frontend {
 namespace {
 
@@ -74,7 +76,9 @@ bool holds_symbol(nb::handle value) {
     const auto* slice = reinterpret_cast<PySliceObject*>(object);
     return is_symbol(slice->start) || is_symbol(slice->stop) || is_symbol(slice->step);
   }
-  if (!is_sequence(value) && !PyDict_Check(object)) return false;
+  if (!is_sequence(value) && !PyDict_Check(object)) {
+    return is_record(value) && holds_symbol(members_of(value));
+  }
   const RecursionGuard guard;
   const Value items = PyDict_Check(object) ? checked(PyDict_Values(object)) : nb::borrow(value);
   PyObject** first = PySequence_Fast_ITEMS(items.ptr());
@@ -88,6 +92,9 @@ Value map_symbols(const Value& value, const std::function<Value(const Value&)>& 
   if (PyMethod_Check(value.ptr())) {
     const Value self = map_symbols(nb::borrow(PyMethod_GET_SELF(value.ptr())), replace);
     return bind_method(PyMethod_GET_FUNCTION(value.ptr()), self);
+  }
+  if (is_record(value)) {
+    return map_members(value, [&](const Value& member) { return map_symbols(member, replace); });
   }
   if (PyDict_Check(value.ptr())) {
     nb::dict mapped;
@@ -112,6 +119,9 @@ std::string describe(const ir::Type& type) {
 
 std::string describe(nb::handle value) {
   if (const Symbol* symbol = as_symbol(value)) return describe(symbol->type);
+  if (is_struct(value)) {
+    return fmt::format("a struct of {}", to_text(nb::str(", ").attr("join")(members_of(value))));
+  }
   return value.is_none() ? "None" : class_name(value);
 }
 

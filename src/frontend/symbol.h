@@ -61,7 +61,8 @@ Value make_symbol(Symbol::Content content, Lifetime lifetime);
 const Symbol* as_symbol(nb::handle value);
 inline bool is_symbol(nb::handle value) { return as_symbol(value) != nullptr; }
 
-/// Whether `value` is a symbol, or a list, tuple, dict, slice or bound method that holds one.
+/// Whether `value` is a symbol, or a list, tuple, dict, record, slice or bound method that holds
+/// one.
 bool holds_symbol(nb::handle value);
 
 /// `value` with each symbol in it replaced, in a fixed order. What holds none is not copied.

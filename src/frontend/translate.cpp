@@ -1,29 +1,55 @@
 #include "frontend/translate.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "frontend/kernel/dialect.h"
+#include "frontend/kernel/helpers.h"
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend {
 namespace {
 
-Value parameter_symbol(Context& context, ir::Value* parameter, nb::handle annotation) {
-  if (!parameter->type.is_array()) return context.symbol(parameter);
-  const bool clamps = is_instance(annotation, kernel::language().ndarray_type) &&
-                      to_text(annotation.attr("boundary")) == "clamp";
-  return context.symbol(Array{parameter, clamps ? ir::Bounds::Clamp : context.options.bounds});
+/// Parsing makes a great many objects and no cycle, and collecting among them would take a third of
+/// the time of a large translation.
+class CollectorPause {
+ public:
+  CollectorPause() = default;
+  CollectorPause(const CollectorPause&) = delete;
+  CollectorPause& operator=(const CollectorPause&) = delete;
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  bool was_enabled_ = PyGC_Disable() != 0;
+};
+
+/// Adds the numbers in a result to `yields`, and gives its layout, with None for each.
+Value flatten_result(Context& context, const Value& result, ir::Values& yields) {
+  const auto flatten = [&](const Value& part) { return flatten_result(context, part, yields); };
+  if (is_struct(result)) return map_members(result, flatten);
+  if (!is_sequence(result)) {
+    yields.push_back(kernel::to_ir(context, result));
+    return nb::none();
+  }
+  Values parts = items_of(result);
+  for (Value& part : parts) part = flatten(part);
+  return to_tuple(parts);
 }
 
 void yield_results(Context& context, const Value& result) {
   if (result.is_none()) return;
-  context.translation.returns_tuple = is_sequence(result);
   ir::Values yields;
-  for (const Value& item : is_sequence(result) ? items_of(result) : Values{result}) {
-    yields.push_back(kernel::to_ir(context, item));
-  }
+  const Value layout = flatten_result(context, result, yields);
   context.builder().yield(std::move(yields));
+  if (layout.is_none()) return;
+  context.translation.returns_tuple = true;
+  if (is_struct(layout) || !std::ranges::all_of(items_of(layout), &Value::is_none)) {
+    context.translation.assemble_result = bind_method(kernel::language().rebuild, layout);
+  }
 }
 
 /// So that a call spends nothing on them.
@@ -49,8 +75,10 @@ void drop_unused_parameters(ir::Function& entry, std::vector<Binding>& bindings)
 }  // namespace
 
 Translation translate_kernel(nb::handle definition, std::span<const Argument> arguments,
-                             const Options& options, const ClassifyArray& classify) {
-  kernel::State state(options, classify);
+                             const Options& options, const ClassifyArray& classify,
+                             const ClassifyMember& classify_member) {
+  const CollectorPause pause;
+  kernel::State state(options, classify, classify_member);
   Translation& translation = state.translation;
   const Definition& source = state.definition(definition);
   ir::Function& entry = translation.module[translation.module.add(source.name)];
@@ -58,29 +86,22 @@ Translation translate_kernel(nb::handle definition, std::span<const Argument> ar
   state.frame = &frame;
   state.location = {&source, source.tree};
 
-  const Values names = parameter_names(source.function);
-  Values values;
-  for (int position = 0; position < std::ssize(arguments); ++position) {
-    if (const auto* object = std::get_if<nb::handle>(&arguments[position])) {
-      values.push_back(nb::borrow(*object));
-      continue;
-    }
-    const std::string name = to_text(names[position]);
-    ir::Value* parameter =
-        entry.add_argument(entry.body(), std::get<ir::Type>(arguments[position]), name);
-    values.push_back(parameter_symbol(state, parameter, source.annotation(names[position])));
-    translation.bindings.push_back({.argument = position, .name = name});
-  }
-
+  const kernel::Translating translating(state);
+  const Values values = state.inputs.add_parameters(source, arguments);
   yield_results(state, kernel::Dialect(state, source, kernel::Dialect::Role::Kernel).run(values));
-
-  for (const Capture& capture : frame.captures) {
-    translation.bindings.push_back({.captured = capture.object, .name = capture.name});
-  }
+  state.inputs.finish(frame.captures);
   drop_unused_parameters(entry, translation.bindings);
   return std::move(translation);
 }
 
-void bind_frontend(nb::module_& module) { bind_symbol(module); }
+nb::object read_member(nb::handle holder, nb::handle name) {
+  if (PyDict_Check(holder.ptr())) return holder[name];
+  return is_record(holder) ? Value(members_of(holder)[name]) : nb::getattr(holder, name);
+}
+
+void bind_frontend(nb::module_& module) {
+  bind_symbol(module);
+  kernel::bind_helpers(module);
+}
 
 }  // namespace lanewise::frontend

@@ -5,7 +5,9 @@
 #include <cstring>
 #include <limits>
 
+#include "frontend/record.h"
 #include "python/errors.h"
+#include "python/members.h"
 #include "python/numbers.h"
 
 namespace lanewise::python {
@@ -91,6 +93,10 @@ Arguments::Arguments(const Signature& signature, PyObject* const* objects)
         case Parameter::Kind::Template:
           append_static_value(objects[position], key_);
           break;
+        case Parameter::Kind::Dataclass:
+        case Parameter::Kind::Struct:
+          append_static_value(holder_type(parameter, objects[position]), key_);
+          break;
       }
       ++position;
     }
@@ -115,6 +121,11 @@ Word* Arguments::add_words(Item& item, int count) {
 void Arguments::read_array(const Parameter& parameter, PyObject* object, Item& item) {
   const nb::handle type = nb::handle(object).type();
   if (!type.is(parameter.reader_type)) [[unlikely]] {
+    if (frontend::is_struct_array(object)) {
+      item.layout = {};
+      append_static_value(holder_type(parameter, object), key_);
+      return;
+    }
     const ArrayReader reader = choose_reader(object);
     const nb::object previous = std::exchange(parameter.reader_type, nb::borrow(type));
     parameter.reader = reader;
@@ -136,7 +147,7 @@ std::vector<frontend::Argument> Arguments::for_translation() const {
   std::vector<frontend::Argument> arguments;
   for (std::size_t position = 0; position < items_.size(); ++position) {
     const Parameter& parameter = signature_.parameters[position];
-    switch (parameter.kind) {
+    switch (is_holder(parameter, objects_[position]) ? Parameter::Kind::Template : parameter.kind) {
       case Parameter::Kind::Value:
         arguments.emplace_back(ir::Type(*parameter.dtype, *parameter.shape));
         break;
@@ -144,6 +155,8 @@ std::vector<frontend::Argument> Arguments::for_translation() const {
         arguments.emplace_back(ir::Type(items_[position].layout.type()));
         break;
       case Parameter::Kind::Template:
+      case Parameter::Kind::Dataclass:
+      case Parameter::Kind::Struct:
         arguments.emplace_back(nb::handle(objects_[position]));
         break;
     }
@@ -155,8 +168,11 @@ std::vector<nb::handle> Arguments::identities() const {
   std::vector<nb::handle> found;
   Key scratch;
   for (std::size_t position = 0; position < items_.size(); ++position) {
-    if (signature_.parameters[position].kind == Parameter::Kind::Template) {
+    const Parameter& parameter = signature_.parameters[position];
+    if (parameter.kind == Parameter::Kind::Template) {
       append_static_value(objects_[position], scratch, &found);
+    } else if (is_holder(parameter, objects_[position])) {
+      append_static_value(holder_type(parameter, objects_[position]), scratch, &found);
     }
   }
   return found;

@@ -74,6 +74,15 @@ nb::object encode_element(const ArrayObject& self, nb::handle value) {
   return element;
 }
 
+void interleave(const nb::list& objects) {
+  std::vector<runtime::Array> members;
+  for (const nb::handle object : objects) members.push_back(nb::cast<ArrayObject&>(object).get());
+  runtime::interleave(members);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    nb::cast<ArrayObject&>(objects[k]).relocate(std::move(members[k]));
+  }
+}
+
 }  // namespace
 
 ArrayObject::ArrayObject(runtime::Array array, bool is_field)
@@ -156,6 +165,8 @@ void bind_array(nb::module_& module) {
                "The element that storing `value` gives, as `_view(as_bits=True)` shows it.");
   type.attr(kExchangeAttribute) = exchange_api();
   array_type = reinterpret_cast<PyTypeObject*>(type.ptr());
+  module.def("interleave", interleave, "arrays"_a,
+             "Make new arrays of one shape and axis order the members of shared cells.");
   module.attr("MAX_RANK") = runtime::kMaxRank;
 }
 

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <memory>
+#include <utility>
 
 #include "python/session.h"
 #include "runtime/array.h"
@@ -34,6 +35,9 @@ class ArrayObject final : SessionMember {
   [[nodiscard]] const runtime::Array& description() const { return array_; }
   /// Whether kernels compile its shape and strides in.
   [[nodiscard]] bool is_field() const { return is_field_; }
+
+  /// Moves the array to other memory, before any kernel or view has seen it.
+  void relocate(runtime::Array array) { array_ = std::move(array); }
 
   /// A NumPy array over part of this one's memory, which it keeps alive whatever becomes of us.
   nb::object export_numpy(const runtime::ArrayView& view);

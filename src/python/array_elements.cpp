@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 
+#include "frontend/translate.h"
 #include "python/array.h"
 #include "python/errors.h"
 #include "python/numbers.h"
@@ -78,10 +79,17 @@ std::ptrdiff_t locate(const runtime::Array& array, nb::handle index) {
   return offset;
 }
 
+/// Hands an access to the kernel that is being compiled.
+template <typename... Objects>
+[[gnu::cold]] nb::object trace(const char* access, Objects... objects) {
+  return nb::module_::import_("lanewise._lang.helpers").attr(access)(nb::handle(objects)...);
+}
+
 }  // namespace
 
 PyObject* get_element(PyObject* self, PyObject* index) {
   return guard_slot<PyObject*>(nullptr, [&] {
+    if (frontend::is_tracing()) return trace("get_item", self, index).release().ptr();
     ArrayObject& object = *ArrayObject::from(self);
     const std::ptrdiff_t offset = locate(object.description(), index);
     const runtime::Array& array = object.get();
@@ -102,6 +110,10 @@ PyObject* get_element(PyObject* self, PyObject* index) {
 int set_element(PyObject* self, PyObject* index, PyObject* value) {
   return guard_slot(-1, [&] {
     if (value == nullptr) throw Error(PyExc_TypeError, "an array's elements cannot be deleted");
+    if (frontend::is_tracing()) {
+      trace("set_item", self, index, value);
+      return 0;
+    }
     const ArrayObject& object = *ArrayObject::from(self);
     const runtime::Array& array = object.description();
     if (array.read_only) throw Error(PyExc_ValueError, "the array is read-only");

@@ -2,15 +2,26 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "python/arguments.h"
 #include "python/errors.h"
 
 namespace lanewise::python {
+namespace {
+
+bool is_same_argument(const frontend::Argument& a, const frontend::Argument& b) {
+  const auto* type = std::get_if<ir::Type>(&a);
+  return a.index() == b.index() && (type == nullptr || *type == std::get<ir::Type>(b));
+}
+
+}  // namespace
 
 Dispatcher::Dispatcher(nb::handle definition, std::shared_ptr<Session> session)
-    : definition_(definition), session_(std::move(session)), signature_(definition) {}
+    : definition_(definition), session_(std::move(session)), signature_(definition) {
+  tables_.push_back(std::make_unique<Table>(Table{{signature_, {}}}));
+}
 
 nb::object Dispatcher::call(PyObject* const* objects, std::size_t count, PyObject* keywords) {
   BoundArguments bound;
@@ -18,27 +29,104 @@ nb::object Dispatcher::call(PyObject* const* objects, std::size_t count, PyObjec
     signature_.bind(objects, count, keywords, bound);
     objects = bound.data();
   }
+  Table& plain = *tables_.front();
+  Table& likeliest = last_ != nullptr ? *last_->table : plain;
+  if (&likeliest != &plain) {
+    if (nb::object result = try_with_members(likeliest, objects)) return result;
+  }
   const Arguments arguments(signature_, objects);
-  if (last_ == nullptr || last_->key != bytes_of(arguments.key())) last_ = &find_or_add(arguments);
+  if (Entry* entry = find(plain, arguments)) [[likely]] {
+    return run(*entry, arguments);
+  }
+  for (std::size_t k = 1; k < tables_.size(); ++k) {
+    if (tables_[k].get() == &likeliest) continue;
+    if (nb::object result = try_with_members(*tables_[k], objects)) return result;
+  }
+  return translate_and_run(arguments, objects);
+}
+
+inline Dispatcher::Entry* Dispatcher::find(Table& table, const Arguments& arguments) {
+  const std::string_view key = bytes_of(arguments.key());
+  if (last_ != nullptr && last_->table == &table && last_->key == key) return last_;
+  const auto found = table.entries.find(key);
+  return found == table.entries.end() ? nullptr : found->second.get();
+}
+
+inline nb::object Dispatcher::run(Entry& entry, const Arguments& arguments) {
+  last_ = &entry;
   // The arguments keep this entry from being evicted, whatever code runs from here on.
-  Specialization& specialization = *last_->specialization;
+  Specialization& specialization = *entry.specialization;
   specialization.frozen_globals().warn_of_changes(signature_.kernel_name, warned_globals_);
   return specialization.run(arguments);
 }
 
-Dispatcher::Entry& Dispatcher::find_or_add(const Arguments& arguments) {
-  const std::string_view key = bytes_of(arguments.key());
-  if (const auto found = entries_.find(key); found != entries_.end()) return *found->second;
+[[gnu::noinline]] nb::object Dispatcher::try_with_members(Table& table, PyObject* const* objects) {
+  if (table.entries.empty()) return {};
+  MemberPlan::Objects all(table.plan, objects);
+  std::optional<Arguments> arguments;
+  // A member that is missing or unfit may be one that this call's specialisation never reads. If it
+  // does read it, translating reports the fault.
+  try {
+    all.fetch();
+    arguments.emplace(table.plan.signature, all.data());
+  } catch (const Error&) {
+    return {};
+  } catch (const nb::python_error& raised) {
+    if (!raised.matches(PyExc_Exception)) throw;
+    return {};
+  }
+  Entry* entry = find(table, *arguments);
+  return entry == nullptr ? nb::object() : run(*entry, *arguments);
+}
 
+[[gnu::noinline]] nb::object Dispatcher::translate_and_run(const Arguments& arguments,
+                                                           PyObject* const* objects) {
   evict_abandoned();
+  std::vector<frontend::Argument> translated = arguments.for_translation();
+  const auto classify = [&](const frontend::Member& member) {
+    return translated.emplace_back(classify_member(signature_, member));
+  };
+  frontend::Translation translation =
+      Specialization::translate(definition_, arguments, classify, *session_);
+  if (translation.members.empty()) {
+    return run(add(*tables_.front(), std::move(translation), arguments), arguments);
+  }
+
+  MemberPlan plan(signature_, translation.members);
+  auto found = std::ranges::find_if(tables_, [&](auto& table) { return table->plan == plan; });
+  if (found == tables_.end()) {
+    found = tables_.insert(found, std::make_unique<Table>(Table{std::move(plan)}));
+  }
+  Table& table = **found;
+  MemberPlan::Objects all(table.plan, objects);
+  all.adopt(translation.members);
+  const Arguments with_members(table.plan.signature, all.data());
+  if (!std::ranges::equal(with_members.for_translation(), translated, is_same_argument)) {
+    throw Error(errors().runtime, "an array changed its type while the kernel was being compiled");
+  }
+  return run(add(table, std::move(translation), with_members), with_members);
+}
+
+Dispatcher::Entry& Dispatcher::add(Table& table, frontend::Translation translation,
+                                   const Arguments& arguments) {
   auto entry = std::make_unique<Entry>();
-  entry->key = key;
+  entry->table = &table;
+  entry->key = bytes_of(arguments.key());
   entry->number = entries_made_++;
-  entry->specialization = Specialization::translate(definition_, signature_, arguments, *session_);
+  entry->specialization = std::make_unique<Specialization>(
+      std::move(translation), table.plan.signature, arguments, *session_);
   for (const nb::handle object : arguments.identities()) watch(object, *entry);
   // Translation runs Python code, so another thread may have added this key meanwhile.
   const std::string_view own_key = entry->key;
-  return *entries_.try_emplace(own_key, std::move(entry)).first->second;
+  return *table.entries.try_emplace(own_key, std::move(entry)).first->second;
+}
+
+std::vector<Dispatcher::Entry*> Dispatcher::all_entries() const {
+  std::vector<Entry*> entries;
+  for (const std::unique_ptr<Table>& table : tables_) {
+    for (const auto& [key, entry] : table->entries) entries.push_back(entry.get());
+  }
+  return entries;
 }
 
 void Dispatcher::watch(nb::handle object, Entry& entry) {
@@ -47,16 +135,17 @@ void Dispatcher::watch(nb::handle object, Entry& entry) {
     if (std::ranges::none_of(entry.pinned, is_it)) entry.pinned.push_back(nb::borrow(object));
     return;
   }
-  const nb::object on_death =
-      nb::cpp_function([owner = weak_from_this(), key = entry.key](nb::handle /*reference*/) {
-        if (const std::shared_ptr<Dispatcher> dispatcher = owner.lock()) dispatcher->evict(key);
+  const nb::object on_death = nb::cpp_function(
+      [owner = weak_from_this(), table = entry.table, key = entry.key](nb::handle /*reference*/) {
+        if (const std::shared_ptr<Dispatcher> dispatcher = owner.lock())
+          dispatcher->evict(*table, key);
       });
   entry.weak_references.push_back(checked(PyWeakref_NewRef(object.ptr(), on_death.ptr())));
 }
 
-void Dispatcher::evict(std::string_view key) {
+void Dispatcher::evict(Table& table, std::string_view key) {
   // Dropping an entry can run any Python code, so it leaves the table first.
-  const auto evicted = entries_.extract(key);
+  const auto evicted = table.entries.extract(key);
   if (!evicted) return;
   if (last_ == evicted.mapped().get()) last_ = nullptr;
   spare_executables_ = evicted.mapped()->specialization->executables();
@@ -64,22 +153,24 @@ void Dispatcher::evict(std::string_view key) {
 
 void Dispatcher::evict_abandoned() {
   std::unordered_map<PyObject*, Py_ssize_t> our_references;
-  for (const auto& [key, entry] : entries_) {
+  const std::vector<Entry*> entries = all_entries();
+  for (const Entry* entry : entries) {
     for (const nb::object& object : entry->pinned) ++our_references[object.ptr()];
   }
   const auto is_only_ours = [&](nb::handle object) {
     return Py_REFCNT(object.ptr()) == our_references[object.ptr()];
   };
-  std::vector<std::string> abandoned;
-  for (const auto& [key, entry] : entries_) {
-    if (std::ranges::any_of(entry->pinned, is_only_ours)) abandoned.emplace_back(key);
+  std::vector<std::pair<Table*, std::string>> abandoned;
+  for (const Entry* entry : entries) {
+    if (std::ranges::any_of(entry->pinned, is_only_ours))
+      abandoned.emplace_back(entry->table, entry->key);
   }
-  for (const std::string& key : abandoned) evict(key);
+  for (const auto& [table, key] : abandoned) evict(*table, key);
 }
 
 std::string Dispatcher::report() const {
   std::map<std::uint64_t, std::string> parts;
-  for (const auto& [key, entry] : entries_) parts[entry->number] = entry->specialization->report();
+  for (const Entry* entry : all_entries()) parts[entry->number] = entry->specialization->report();
   std::string text;
   for (const auto& [number, part] : parts) text += part;
   return text;
@@ -88,9 +179,12 @@ std::string Dispatcher::report() const {
 int Dispatcher::traverse(visitproc visit, void* arg) const {
   // Weak references are left out: they form no cycle, and the collector skips the callbacks of
   // those that it finds unreachable.
-  for (const auto& [key, entry] : entries_) {
-    for (const nb::object& object : entry->pinned) Py_VISIT(object.ptr());
-    if (const int stop = entry->specialization->traverse(visit, arg)) return stop;
+  for (const std::unique_ptr<Table>& table : tables_) {
+    for (const auto& [key, entry] : table->entries) {
+      for (const nb::object& object : entry->pinned) Py_VISIT(object.ptr());
+      if (const int stop = entry->specialization->traverse(visit, arg)) return stop;
+    }
+    if (const int stop = table->plan.signature.traverse(visit, arg)) return stop;
   }
   return signature_.traverse(visit, arg);
 }

@@ -10,6 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "python/members.h"
 #include "python/session.h"
 #include "python/signature.h"
 #include "python/specialization.h"
@@ -29,12 +30,15 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   /// Empty if nothing is compiled.
   [[nodiscard]] std::string report() const;
-  [[nodiscard]] std::size_t specialization_count() const { return entries_.size(); }
+  [[nodiscard]] std::size_t specialization_count() const { return all_entries().size(); }
   [[nodiscard]] const Session& session() const { return *session_; }
   int traverse(visitproc visit, void* arg) const;
 
  private:
+  struct Table;
+
   struct Entry {
+    Table* table;
     std::string key;
     std::uint64_t number;  ///< Orders the report.
     std::unique_ptr<Specialization> specialization;
@@ -44,15 +48,28 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     std::vector<nb::object> pinned;
   };
 
-  Entry& find_or_add(const Arguments& arguments);
+  /// The specialisations that read the same members, by key.
+  struct Table {
+    MemberPlan plan;
+    std::unordered_map<std::string_view, std::unique_ptr<Entry>> entries;
+  };
+
+  Entry* find(Table& table, const Arguments& arguments);
+  nb::object run(Entry& entry, const Arguments& arguments);
+  /// Null if no specialisation in the table suits the call.
+  nb::object try_with_members(Table& table, PyObject* const* objects);
+  nb::object translate_and_run(const Arguments& arguments, PyObject* const* objects);
+  Entry& add(Table& table, frontend::Translation translation, const Arguments& arguments);
+  [[nodiscard]] std::vector<Entry*> all_entries() const;
   void watch(nb::handle object, Entry& entry);
-  void evict(std::string_view key);
+  void evict(Table& table, std::string_view key);
   void evict_abandoned();
 
   nb::handle definition_;  ///< The kernel owns it.
   std::shared_ptr<Session> session_;
   Signature signature_;
-  std::unordered_map<std::string_view, std::unique_ptr<Entry>> entries_;
+  /// The first has no members. None is ever removed or moved.
+  std::vector<std::unique_ptr<Table>> tables_;
   Entry* last_ = nullptr;
   std::uint64_t entries_made_ = 0;
   std::unordered_set<std::string> warned_globals_;

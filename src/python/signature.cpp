@@ -48,10 +48,21 @@ void read_annotation(nb::handle annotation, Parameter& parameter) {
     parameter.kind = Parameter::Kind::Value;
     parameter.dtype = read_dtype(annotation.attr("dtype"));
     parameter.shape = read_shape(annotation.attr("shape"));
+  } else if (is_a(annotation, "lanewise._lang.struct", "StructType")) {
+    parameter.kind = Parameter::Kind::Struct;
+  } else if (PyType_Check(annotation.ptr())) {
+    parameter.kind = Parameter::Kind::Dataclass;
   }
 }
 
 }  // namespace
+
+Parameter make_parameter(const nb::str& name, nb::handle annotation) {
+  Parameter parameter;
+  parameter.name = name;
+  read_annotation(annotation, parameter);
+  return parameter;
+}
 
 Signature::Signature(nb::handle definition)
     : kernel_name(nb::str(definition.attr("function").attr("__name__")).c_str()) {

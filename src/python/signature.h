@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/type.h"
@@ -17,7 +18,8 @@ namespace nb = nanobind;
 
 /// A kernel's parameter, with its annotation in the form that a call checks.
 struct Parameter {
-  enum class Kind : std::uint8_t { Value, Array, Template };
+  /// The members of a dataclass or a struct are parameters of their own: see `MemberPlan`.
+  enum class Kind : std::uint8_t { Value, Array, Template, Dataclass, Struct };
 
   Kind kind = Kind::Template;
   /// Of a value, or of an array's elements. What an array's annotation leaves open is empty.
@@ -34,12 +36,17 @@ struct Parameter {
   mutable ArrayReader reader;
 };
 
+/// A parameter with no default.
+Parameter make_parameter(const nb::str& name, nb::handle annotation);
+
 using BoundArguments = runtime::SmallVector<PyObject*, 32>;
 
 class Signature {
  public:
   /// Resolves the annotations of a `Definition` by the running session's defaults.
   explicit Signature(nb::handle definition);
+  Signature(std::string kernel_name, std::vector<Parameter> parameters)
+      : kernel_name(std::move(kernel_name)), parameters(std::move(parameters)) {}
 
   /// Whether a vectorcall's arguments already stand one to a parameter.
   [[nodiscard]] bool is_bound(std::size_t count, PyObject* keywords) const {

@@ -119,17 +119,14 @@ std::string heading_of(const Signature& signature, const Arguments& arguments) {
 
 }  // namespace
 
-std::unique_ptr<Specialization> Specialization::translate(nb::handle definition,
-                                                          const Signature& signature,
-                                                          const Arguments& arguments,
-                                                          Session& session) {
+frontend::Translation Specialization::translate(nb::handle definition, const Arguments& arguments,
+                                                const frontend::ClassifyMember& classify_member,
+                                                const Session& session) {
   Stopwatch watch;
-  auto result = std::make_unique<Specialization>(
-      frontend::translate_kernel(definition, arguments.for_translation(), session.language,
-                                 classify),
-      signature, arguments, session);
-  result->translation_time_ = watch.lap();
-  return result;
+  frontend::Translation translation = frontend::translate_kernel(
+      definition, arguments.for_translation(), session.language, classify, classify_member);
+  translation.seconds = watch.lap();
+  return translation;
 }
 
 Specialization::Specialization(frontend::Translation translation, const Signature& signature,
@@ -141,7 +138,9 @@ Specialization::Specialization(frontend::Translation translation, const Signatur
       heading_(heading_of(signature, arguments)),
       frozen_globals_(std::move(translation.frozen_globals)),
       recorded_sites_(sites_.size()),
-      returns_tuple_(translation.returns_tuple) {
+      returns_tuple_(translation.returns_tuple),
+      assemble_result_(std::move(translation.assemble_result)) {
+  translation_time_ = translation.seconds;
   const ir::Values& parameters = module_.entry().parameters();
   LW_ASSERT(parameters.size() == translation.bindings.size(), "a parameter has no binding");
   const std::vector<bool> is_written = ir::written_parameters(module_);
@@ -276,7 +275,7 @@ nb::object Specialization::results_to_python(const Word* words) const {
     PyTuple_SET_ITEM(tuple.ptr(), position++, item.release().ptr());
     words += type.shape().size();
   }
-  return tuple;
+  return assemble_result_ ? assemble_result_(tuple) : tuple;
 }
 
 std::string Specialization::report() const {
@@ -293,6 +292,7 @@ std::string Specialization::report() const {
 
 int Specialization::traverse(visitproc visit, void* arg) const {
   for (const nb::object& array : captured_) Py_VISIT(array.ptr());
+  Py_VISIT(assemble_result_.ptr());
   return frozen_globals_.traverse(visit, arg);
 }
 

@@ -23,12 +23,14 @@ class Specialization {
   /// Indexed by `Variant`; null until a launch needs it.
   using Executables = std::array<std::shared_ptr<const compiler::Executable>, 4>;
 
-  /// Runs the front end. `signature` and `session` must outlive the result, and it must not be run
-  /// once one of the arguments' `identities` has died: it does not keep those alive.
-  static std::unique_ptr<Specialization> translate(nb::handle definition,
-                                                   const Signature& signature,
-                                                   const Arguments& arguments, Session& session);
+  /// Runs the front end.
+  static frontend::Translation translate(nb::handle definition, const Arguments& arguments,
+                                         const frontend::ClassifyMember& classify_member,
+                                         const Session& session);
 
+  /// `signature` and `arguments` include the translation's members. `signature` and `session` must
+  /// outlive this, and it must not be run once one of the arguments' `identities` has died: it does
+  /// not keep those alive.
   Specialization(frontend::Translation translation, const Signature& signature,
                  const Arguments& arguments, Session& session);
 
@@ -83,6 +85,7 @@ class Specialization {
   std::vector<ir::Type> result_types_;
   std::size_t result_word_count_ = 0;
   bool returns_tuple_;
+  nb::object assemble_result_;
 };
 
 }  // namespace lanewise::python

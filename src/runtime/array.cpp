@@ -1,6 +1,7 @@
 #include "runtime/array.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 #include "support/assert.h"
@@ -26,6 +27,34 @@ Array Array::allocate(Device& device, ir::DType dtype, ir::Shape element,
   const bool is_empty = std::ranges::count(array.extents, 0) != 0;
   array.buffer = Buffer::allocate(device, is_empty ? 0 : bytes);
   return array;
+}
+
+void interleave(std::span<Array> members) {
+  const auto align = [](std::int64_t bytes, int unit) { return (bytes + unit - 1) / unit * unit; };
+  const Array model = members.front();
+  std::int64_t cell = 0;
+  int alignment = 1;
+  for (Array& member : members) {
+    const int scalar = ir::byte_size(member.dtype);
+    member.offset = align(cell, scalar);
+    cell = member.offset + (std::int64_t{scalar} * member.element.size());
+    alignment = std::max(alignment, scalar);
+  }
+  cell = align(cell, alignment);
+
+  const std::int64_t model_cell = std::int64_t{ir::byte_size(model.dtype)} * model.element.size();
+  const std::int64_t count =
+      std::reduce(model.extents.begin(), model.extents.begin() + model.rank(), std::int64_t{1},
+                  std::multiplies());
+  const std::shared_ptr<Buffer> buffer = Buffer::allocate(model.device(), count * cell);
+  for (Array& member : members) {
+    member.buffer = buffer;
+    member.is_member = true;
+    if (count == 0) member.offset = 0;
+    for (int axis = 0; axis < model.rank(); ++axis) {
+      member.strides[axis] = model.strides[axis] / model_cell * cell;
+    }
+  }
 }
 
 ir::ArrayType Array::static_type() const {

@@ -22,6 +22,7 @@ struct ArrayView {
   int axis_count = 0;                     ///< Index axes, then the element's.
   ir::DType dtype = ir::DType::F32;
   bool read_only = false;
+  bool is_member = false;  ///< As for `Array`.
 };
 
 /// A field, an ndarray or imported memory: every layout is a choice of strides.
@@ -39,15 +40,23 @@ struct Array {
   std::vector<std::int64_t> strides;  ///< In bytes, one for each extent.
   std::vector<std::int64_t> origin;   ///< The lowest index of each index axis.
   bool read_only = false;
+  /// Whether it is the whole of one member of interleaved cells. Two such arrays that start at
+  /// different addresses share no scalar, although their byte ranges overlap.
+  bool is_member = false;
 
   [[nodiscard]] int rank() const { return static_cast<int>(origin.size()); }
   [[nodiscard]] Device& device() const { return buffer->device(); }
   [[nodiscard]] std::byte* data() const { return buffer->data() + offset; }
   [[nodiscard]] ArrayView view() const {
-    return {data(), extents.data(), strides.data(), rank() + element.rank, dtype, read_only};
+    return {data(), extents.data(), strides.data(), rank() + element.rank,
+            dtype,  read_only,      is_member};
   }
   /// The type in which every extent, stride and origin is a constant, as a field's are.
   [[nodiscard]] ir::ArrayType static_type() const;
 };
+
+/// Gives compact arrays of one shape and axis order new zeroed memory, in which the elements that
+/// have the same index lie together. Throws `OutOfMemory`.
+void interleave(std::span<Array> members);
 
 }  // namespace lanewise::runtime

@@ -63,17 +63,27 @@ bool may_overlap_itself(const ArrayView& view) {
   return true;
 }
 
+bool are_distinct_members(const Footprint& a, const Footprint& b) {
+  return a.is_member && b.is_member && a.begin != b.begin;
+}
+
 bool conflict(const Footprint& a, const Footprint& b) {
-  return (a.is_written || b.is_written) && std::max(a.begin, b.begin) < std::min(a.end, b.end);
+  return (a.is_written || b.is_written) && std::max(a.begin, b.begin) < std::min(a.end, b.end) &&
+         !are_distinct_members(a, b);
 }
 
 bool any_conflict_by_sweep(std::span<Footprint> footprints) {
   std::ranges::sort(footprints, {}, &Footprint::begin);
   std::uintptr_t any_end = 0;
   std::uintptr_t written_end = 0;
+  const Footprint* previous = nullptr;
+  bool are_all_members = true;  // Of the ranges that reach the next one.
   for (const Footprint& next : footprints) {
     if (next.begin == next.end) continue;
-    if (next.begin < (next.is_written ? any_end : written_end)) return true;
+    are_all_members =
+        next.begin >= any_end || (are_all_members && are_distinct_members(*previous, next));
+    if (!are_all_members && next.begin < (next.is_written ? any_end : written_end)) return true;
+    previous = &next;
     any_end = std::max(any_end, next.end);
     if (next.is_written) written_end = std::max(written_end, next.end);
   }
@@ -119,7 +129,8 @@ bool describe(const ArrayView& view, int element_rank, ArrayLayout& layout, Foot
     longest = std::max(longest, extent);
     scalars *= extent;
   }
-  footprint = {address, address + (scalars * scalar_bytes), longest, false, false, false};
+  footprint = {address,       address + (scalars * scalar_bytes), longest, false, false, false,
+               view.is_member};
   if (scalars == 0) return true;
   if ((address & (scalar_bytes - 1)) != 0) return false;
   return is_c_order || describe_strided(view, layout, footprint, strides);

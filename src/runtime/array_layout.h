@@ -34,6 +34,7 @@ struct Footprint {
   bool is_broadcast;     ///< An axis longer than 1 has a zero stride.
   bool overlaps_itself;  ///< Two indices may name one scalar.
   bool is_written;       ///< For the caller to set.
+  bool is_member;        ///< As for `Array`.
 };
 
 /// The words that `describe` writes.

@@ -239,8 +239,8 @@ def test_plain_python_helper_takes_only_static_values(frontend):
     def constant() -> int:
         return polynomial(5, (2, -3, 1)) + lw.static(polynomial(1, (4,)))
 
-    with pytest.raises(lw.LanewiseTypeError, match=r"plain Python function 'polynomial'"):
-        kernel(5)
+    with pytest.warns(lw.LanewiseWarning, match="polynomial.* at compile time"):
+        assert kernel(5) == 36
     with pytest.warns(lw.LanewiseWarning, match="polynomial.* at compile time") as caught:
         assert constant() == 40
     assert len(caught) == 1

@@ -261,7 +261,7 @@ def test_missing_source_says_what_to_do(frontend):
         scope["kernel"]()
 
 
-@pytest.mark.parametrize("name", ["data_oriented", "dataclass", "real_func", "pyfunc", "Struct"])
+@pytest.mark.parametrize("name", ["real_func"])
 def test_missing_features_are_named(name):
     with pytest.raises(NotImplementedError, match=name):
         getattr(lw, name)(object)

@@ -9,7 +9,7 @@ from lanewise._lang.control import (
     static_assert,
     static_print,
 )
-from lanewise._lang.definition import func
+from lanewise._lang.definition import func, pyfunc
 from lanewise._lang.dtypes import (
     bf16,
     bfloat16,
@@ -51,6 +51,7 @@ from lanewise._lang.effects import (
     random,
 )
 from lanewise._lang.matrix import Matrix, Vector
+from lanewise._lang.objects import data_oriented
 from lanewise._lang.ops import (
     abs,
     acos,
@@ -79,7 +80,8 @@ from lanewise._lang.ops import (
     tanh,
     zero,
 )
-from lanewise._lang.unsupported import Struct, data_oriented, dataclass, pyfunc, real_func
+from lanewise._lang.struct import Struct, dataclass
+from lanewise._lang.unsupported import real_func
 
 __all__ = [
     "Matrix",

@@ -7,6 +7,7 @@ from typing import Any
 from lanewise._lang import dtypes
 from lanewise._lang.dtypes import DType
 from lanewise._lang.matrix import MatrixType
+from lanewise._lang.struct import StructType
 
 
 class Template:
@@ -28,7 +29,7 @@ class NdarrayType:
     `NDArray[dtype, ndim]` is the same without a call, for type checkers.
 
     Args:
-        dtype: A scalar type, or a vector or matrix type that takes the array's last axes.
+        dtype: A scalar or struct type, or a vector or matrix type that takes the array's last axes.
         ndim: The number of axes, not counting an element's.
         element_dim: How many of the last axes form an element: 0, 1 or 2.
         element_shape: The shape of an element.
@@ -49,7 +50,10 @@ class NdarrayType:
             raise ValueError(f'boundary is "unsafe" or "clamp", not {boundary!r}')
         if element_shape is not None:
             element_shape = tuple(element_shape)
-        if isinstance(dtype, MatrixType):
+        self.struct_type = dtype if isinstance(dtype, StructType) else None
+        if self.struct_type is not None:
+            dtype = None
+        elif isinstance(dtype, MatrixType):
             if element_shape not in (None, dtype.shape):
                 raise ValueError(f"element_shape={element_shape} contradicts {dtype}")
             element_shape, dtype = dtype.shape, dtype._dtype
@@ -75,12 +79,17 @@ class NdarrayType:
         """The scalar type under the current defaults, or None if any will do."""
         return None if self._dtype is None else dtypes.resolve_scalar(self._dtype)
 
+    def _check_structs(self, given: Any) -> None:
+        wanted = self.struct_type
+        if self._dtype is not None or (wanted is not None and not wanted._has_members_of(given)):
+            raise TypeError(f"expected an {self!r}, got an array of {given!r}")
+
     def __class_getitem__(cls, arguments: Any) -> NdarrayType:
         return cls(*arguments) if isinstance(arguments, tuple) else cls(arguments)
 
     def __repr__(self) -> str:
         given = {
-            "dtype": self.dtype,
+            "dtype": self.struct_type or self.dtype,
             "ndim": self.ndim,
             "element_shape": self.element_shape or None,
         }

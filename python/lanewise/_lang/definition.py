@@ -13,21 +13,35 @@ from collections.abc import Callable
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple, cast
 
-from lanewise._errors import LanewiseCompilationError, LanewiseNameError, LanewiseSyntaxError
+from lanewise import _core
+from lanewise._errors import LanewiseNameError, LanewiseSyntaxError
 from lanewise._lang import dtypes, source
 from lanewise._lang.annotations import NdarrayType, Template
 from lanewise._lang.dtypes import DType
 from lanewise._lang.matrix import MatrixType
-from lanewise._lang.roles import F
+from lanewise._lang.roles import F, trace
+from lanewise._lang.struct import StructType
 
-_VALUE_TYPES = (DType, MatrixType)
+_VALUE_TYPES = (DType, MatrixType, StructType)
 
 
 class Parameter(NamedTuple):
     name: str
     keyword_only: bool
     default: Any
-    annotation: DType | MatrixType | Template | NdarrayType
+    annotation: DType | MatrixType | StructType | Template | NdarrayType | type
+
+
+def resolve_annotation(annotation: Any) -> Any:
+    """Return what an annotation means to a kernel under the current defaults, or None."""
+    if annotation is Template or annotation is NdarrayType:
+        return annotation()
+    if isinstance(annotation, (Template, NdarrayType, StructType)):
+        return annotation
+    if isinstance(annotation, _VALUE_TYPES) or any(annotation is t for t in (int, float, bool)):
+        return dtypes.resolve(annotation)
+    is_dataclass = isinstance(annotation, type) and dataclasses.is_dataclass(annotation)
+    return annotation if is_dataclass else None
 
 
 class Definition:
@@ -38,6 +52,9 @@ class Definition:
         if not isinstance(function, FunctionType):
             raise TypeError(f"a kernel or func is made from a function, not from {function!r}")
         self.function = function
+        code = function.__code__
+        self.first_parameter = code.co_varnames[0] if code.co_argcount else None
+        self.is_method = self.first_parameter in ("self", "cls")
         self.location = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
         self.enclosing_names = _names_for_annotations(function)
         # The file may be edited or removed before the first call.
@@ -73,23 +90,17 @@ class Definition:
 
         That of "return" may be a tuple of types, or None.
         """
-        return {name: self._resolve(name, given) for name, given in self._annotations.items()}
+        resolved = {name: self._resolve(name, given) for name, given in self._annotations.items()}
+        if self.is_method and self.first_parameter and resolved.get(self.first_parameter) is None:
+            resolved[self.first_parameter] = Template()
+        return resolved
 
     def _resolve(self, name: str, annotation: Any) -> Any:
-        if annotation is Template or annotation is NdarrayType:
-            return annotation()
-        if isinstance(annotation, (Template, NdarrayType)):
-            return annotation
-        if isinstance(annotation, _VALUE_TYPES) or any(annotation is t for t in (int, float, bool)):
-            return dtypes.resolve(annotation)
-        if dataclasses.is_dataclass(annotation):
-            message = "dataclass arguments are not supported yet"
-            raise self._error(name, message, LanewiseCompilationError)
         if name == "return" and typing.get_origin(annotation) is tuple:
             annotation = typing.get_args(annotation)
         if name == "return" and isinstance(annotation, (tuple, list)):
             return tuple(self._resolve(name, self._evaluate(name, item)) for item in annotation)
-        return None
+        return resolve_annotation(annotation)
 
     def kernel_parameters(self) -> tuple[Parameter, ...]:
         """Check the signature as a kernel's, and resolve it under the current defaults."""
@@ -99,9 +110,6 @@ class Definition:
             annotation = annotations.get(name)
             if given.kind in (given.VAR_POSITIONAL, given.VAR_KEYWORD):
                 raise self._error(name, "a kernel cannot take *args or **kwargs")
-            if name == "self" and name not in annotations:
-                message = "kernels as methods (data_oriented classes) are not supported yet"
-                raise self._error(name, message, LanewiseCompilationError)
             if annotation is None:
                 fault = "an invalid annotation" if name in annotations else "no annotation"
                 raise self._error(
@@ -117,7 +125,9 @@ class Definition:
             result = annotations["return"]
             items = result if isinstance(result, tuple) else (result,)
             if not all(isinstance(item, _VALUE_TYPES) for item in items):
-                message = "a kernel returns a scalar, a vector, a matrix or a tuple of these"
+                message = (
+                    "a kernel returns a scalar, a vector, a matrix, a struct or a tuple of these"
+                )
                 raise self._error("return", message)
         return tuple(parameters)
 
@@ -179,10 +189,15 @@ class Func:
         functools.update_wrapper(self, function)
         self._func_definition = Definition(function)
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._func_definition.is_method = True
+
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if _core.is_tracing():
+            return trace(self, *args, **kwargs)
         name = self._func_definition.function.__name__
         raise LanewiseSyntaxError(f"'{name}' is a func, so only a kernel or a func can call it")
 
@@ -194,3 +209,25 @@ def func(function: F) -> F:
     by reference, and keeps a constant static.
     """
     return cast(F, Func(function))
+
+
+class PyFunc(Func):
+    """What `lw.pyfunc` makes of a function."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if _core.is_tracing():
+            return trace(self, *args, **kwargs)
+        return self._func_definition.function(*args, **kwargs)
+
+
+def pyfunc(function: F) -> F:
+    """Make a func that Python can call too. There it runs as it is, with Python's arithmetic.
+
+    Example:
+        >>> @lw.pyfunc
+        ... def hypot(a, b):
+        ...     return lw.sqrt(a * a + b * b)
+        >>> hypot(3, 4)
+        5.0
+    """
+    return cast(F, PyFunc(function))

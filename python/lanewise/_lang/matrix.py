@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from lanewise import _core
 from lanewise._lang import dtypes, ops
 from lanewise._lang.control import loop_config, static
 from lanewise._lang.dtypes import DType
 from lanewise._lang.host_matrix import HostMatrix, unwrap, wrap
 from lanewise._lang.ops import require, shape_of
-from lanewise._lang.roles import intrinsic, library, replaces
+from lanewise._lang.roles import intrinsic, library, replaces, trace
 
 
 class Matrix(HostMatrix):
@@ -31,6 +32,9 @@ class Matrix(HostMatrix):
     """
 
     __slots__ = ()
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return trace(_matrix, *args, **kwargs) if _core.is_tracing() else super().__new__(cls)
 
     def __init__(self, arr: Any, dt: Any = None) -> None:
         data = np.array(unwrap(arr))

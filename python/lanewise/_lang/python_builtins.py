@@ -45,6 +45,12 @@ def _len(x: Any) -> int:
     return len(x)
 
 
+@replaces(getattr)
+@intrinsic
+def _getattr(x: Any, name: str, /, *default: Any) -> Any:
+    return getattr(x, name, *default)
+
+
 @replaces(any)
 @library
 def _any(x: Any) -> Any:

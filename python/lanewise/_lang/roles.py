@@ -5,9 +5,11 @@ Each of them is an ordinary Python function, whose body says what a call from Py
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
+from lanewise import _core
 from lanewise._errors import LanewiseSyntaxError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,14 +31,35 @@ def _giving(role: str) -> Callable[[F], F]:
     return register
 
 
+def trace(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Call a function for a plain Python helper, as the kernel that called the helper would."""
+    from lanewise._lang import helpers
+
+    return helpers.call(function, *args, **kwargs)
+
+
+def _traceable(function: F) -> F:
+    @functools.wraps(function)
+    def from_python(*args: Any, **kwargs: Any) -> Any:
+        return trace(function, *args, **kwargs) if _core.is_tracing() else function(*args, **kwargs)
+
+    SUBSTITUTES[id(from_python)] = function
+    return cast(F, from_python)
+
+
 def intrinsic(function: F) -> F:
     """Mark a primitive, which the front end implements under the function's name."""
-    return _giving(function.__name__.lstrip("_"))(function)
+    return _traceable(_giving(function.__name__.lstrip("_"))(function))
 
 
-library = _giving(LIBRARY)
-"""Mark a function written in the kernel language. It is translated in place of each call, so its
-faults point at the caller's line. Its parameters are immutable, and constants stay static."""
+def library(function: F) -> F:
+    """Mark a function written in the kernel language.
+
+    It is translated in place of each call, so its faults point at the caller's line. Its parameters
+    are immutable, and constants stay static.
+    """
+    return _traceable(_giving(LIBRARY)(function))
+
 
 transparent = _giving(TRANSPARENT)
 """Mark a function that runs at compile time, and only moves its runtime arguments about."""
@@ -49,7 +72,8 @@ def replaces(*originals: object) -> Callable[[F], F]:
     """Make kernels call the decorated function wherever they name one of `originals`."""
 
     def register(function: F) -> F:
-        SUBSTITUTES.update({id(original): function for original in originals})
+        target = SUBSTITUTES.get(id(function), function)
+        SUBSTITUTES.update({id(original): target for original in originals})
         return function
 
     return register

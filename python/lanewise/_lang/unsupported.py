@@ -14,10 +14,4 @@ def _missing(feature: str, advice: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-data_oriented = _missing("lw.data_oriented", "pass the object to a kernel as a lw.template()")
-dataclass = _missing("lw.dataclass (a struct type)", "use a field for each member")
-struct = _missing("lw.types.struct", "use a field for each member")
-Struct = _missing("lw.Struct", "use a field for each member")
-Struct.field = Struct  # type: ignore[attr-defined]
 real_func = _missing("lw.real_func", "use lw.func, which may return anywhere")
-pyfunc = _missing("lw.pyfunc", "use lw.func")

@@ -10,25 +10,28 @@ from lanewise._storage.ndarrays import (
     ndarray,
 )
 from lanewise._storage.pickling import unpickle
+from lanewise._storage.structs import StructField, StructNdarray
 from lanewise._storage.tensors import Backend, MatrixTensor, Tensor, VectorTensor, tensor, wrap
 
 __all__ = [
     "Backend",
-    "MatrixTensor",
-    "Tensor",
-    "VectorTensor",
-    "from_dlpack",
-    "tensor",
-    "unpickle",
-    "wrap",
     "Field",
     "Layout",
     "MatrixField",
     "MatrixNdarray",
+    "MatrixTensor",
     "Ndarray",
     "ScalarField",
     "ScalarNdarray",
+    "StructField",
+    "StructNdarray",
+    "Tensor",
     "VectorNdarray",
+    "VectorTensor",
     "field",
+    "from_dlpack",
     "ndarray",
+    "tensor",
+    "unpickle",
+    "wrap",
 ]

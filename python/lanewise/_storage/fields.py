@@ -7,6 +7,8 @@ from typing import Any
 
 from lanewise import _runtime
 from lanewise._lang import dtypes
+from lanewise._lang.struct import StructType
+from lanewise._storage import structs
 from lanewise._storage.array import Array, Shape, element_of, integers, read_shape
 from lanewise._storage.exporter import Axes, NumpyArray
 
@@ -107,7 +109,7 @@ def field(
     """Return a new field of zeros. Kernels capture it, or take it as a `lw.template()`.
 
     Args:
-        dtype: A scalar, vector or matrix type.
+        dtype: A scalar, vector, matrix or struct type.
         shape: The extent of each axis. With ``()``, the one element is ``x[None]``.
         order: The axes as they nest in memory, outermost first: ``"ji"`` is column-major.
         name: Shown by `repr`.
@@ -126,6 +128,22 @@ def field(
         >>> x.to_numpy().tolist()
         [7, 0, 0]
     """
+    if isinstance(dtype, StructType):
+        return structs.allocate(
+            structs.StructField,
+            dtype,
+            lambda member, is_float: field(
+                member,
+                shape,
+                order,
+                name,
+                offset,
+                needs_grad and is_float,
+                needs_dual and is_float,
+                layout,
+            ),
+            interleave=layout is Layout.AOS and shape is not None,
+        )
     scalar, element_shape = element_of(dtype)
     if shape is None:
         raise NotImplementedError("a field needs a shape: lw.root placement is not supported yet")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from lanewise._lang.dtypes import DType
+from lanewise._lang.struct import StructType
+from lanewise._storage import structs
 from lanewise._storage.array import Array, Shape, element_of, read_shape
 
 
@@ -79,7 +81,7 @@ def ndarray(dtype: Any, shape: Shape, needs_grad: bool = False) -> Any:
     One compiled kernel serves every ndarray of the same element type and number of axes.
 
     Args:
-        dtype: A scalar, vector or matrix type.
+        dtype: A scalar, vector, matrix or struct type.
         shape: The extent of each axis. With ``()``, the one element is ``x[None]``.
         needs_grad: Whether to allocate `.grad`, an ndarray like this one.
 
@@ -90,6 +92,13 @@ def ndarray(dtype: Any, shape: Shape, needs_grad: bool = False) -> Any:
         >>> lw.ndarray(lw.math.vec3, (4, 5)).to_numpy().shape
         (4, 5, 3)
     """
+    if isinstance(dtype, StructType):
+        return structs.allocate(
+            structs.StructNdarray,
+            dtype,
+            lambda member, is_float: ndarray(member, shape, needs_grad and is_float),
+            interleave=True,
+        )
     scalar, element_shape = element_of(dtype)
     result = NDARRAY_CLASSES[len(element_shape)](scalar, element_shape, read_shape(shape))
     result._add_derivatives(needs_grad)

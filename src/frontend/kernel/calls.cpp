@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "frontend/kernel/funcs.h"
+#include "frontend/kernel/helpers.h"
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/members.h"
 #include "frontend/kernel/references.h"
+#include "support/assert.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -30,35 +32,43 @@ bool are_static(const Arguments& arguments) {
          !holds_symbol(arguments.keywords);
 }
 
-/// Python code runs once, now. Outside `lw.static`, its author may expect it to run at each launch.
-void check_python_call(State& state, const Callee& callee) {
-  if (!PyFunction_Check(callee.function.ptr())) return;
-  const std::string name = to_text(callee.function.attr("__name__"));
-
-  const std::string module = to_text(callee.function.attr("__module__")) + '.';
-  if (module.starts_with("lanewise._lang.") || module == "lanewise.types.") return;
-  if (module.starts_with("lanewise.")) {
-    throw state.error(ErrorKind::Syntax, "{}() can be called only from Python", name);
-  }
-  state.warn(
-      fmt::format("'{}' is a plain Python function, so it runs once, at compile time; "
-                  "decorate it with @lw.func, or call it inside lw.static()",
-                  name));
+/// Whether it is a function of the user's, or of another library. Throws if it is one of ours that
+/// only Python may call.
+bool is_helper(State& state, const Value& function) {
+  if (!PyFunction_Check(function.ptr())) return false;
+  const std::string module = to_text(function.attr("__module__")) + '.';
+  if (module.starts_with("lanewise._lang.") || module == "lanewise.types.") return false;
+  if (!module.starts_with("lanewise.")) return true;
+  throw state.error(ErrorKind::Syntax, "{}() can be called only from Python",
+                    to_text(function.attr("__name__")));
 }
 
-[[noreturn]] void refuse_python_call(State& state, const Value& function) {
+/// A class or a compiled function has no use for a proxy.
+void require_proxy_support(State& state, const Value& function) {
   if (PyCallable_Check(function.ptr()) == 0) {
     throw state.error(ErrorKind::Type, "{} cannot be called", describe(function));
   }
+  if (PyFunction_Check(function.ptr())) return;
   const std::string name = to_text(nb::getattr(function, "__name__", nb::repr(function)));
   const bool has_twin = nb::hasattr(nb::module_::import_("lanewise.math"), name.c_str());
-  throw state
-      .error(ErrorKind::Type,
-             "calling the plain Python function '{}' with runtime values is not supported yet",
-             name)
-      .help(has_twin && !PyFunction_Check(function.ptr())
-                ? fmt::format("use lw.math.{}", name)
-                : "decorate it with @lw.func, or pass only static values");
+  if (!has_twin && !PyType_Check(function.ptr()) && !PyCFunction_Check(function.ptr())) return;
+  throw state.error(ErrorKind::Type, "'{}' cannot be called with runtime values", name)
+      .help(has_twin ? fmt::format("use lw.math.{}", name) : "pass only static values");
+}
+
+Value call_plain(State& state, const Callee& callee, const Arguments& arguments) {
+  const bool has_symbols = holds_symbol(callee.written) || !are_static(arguments);
+  if (has_symbols) require_proxy_support(state, callee.function);
+  if (is_helper(state, callee.function)) {
+    // Outside `lw.static`, its author may expect it to run at each launch.
+    state.warn(
+        fmt::format("'{}' is a plain Python function, so it runs once, at compile time; "
+                    "decorate it with @lw.func, or call it inside lw.static()",
+                    to_text(callee.function.attr("__name__"))));
+  } else if (!has_symbols) {
+    return call_python(callee.written, arguments);
+  }
+  return call_helper(state, callee.written, arguments);
 }
 
 }  // namespace
@@ -68,7 +78,8 @@ Callee::Callee(Context& context, const Value& written) : written(written), funct
   if (PyMethod_Check(written.ptr())) {
     function = nb::borrow(PyMethod_GET_FUNCTION(written.ptr()));
     self = nb::borrow(PyMethod_GET_SELF(written.ptr()));
-  } else if (is_instance(written, known.dtype) || is_instance(written, known.matrix_type)) {
+  } else if (is_instance(written, known.dtype) || is_instance(written, known.matrix_type) ||
+             is_instance(written, known.struct_type)) {
     function = written.type().attr("__call__");
     self = written;
   } else if (const nb::handle owner = builtin_owner(written)) {
@@ -101,16 +112,18 @@ bool Callee::takes_references() const {
   return role == Role::Func || (intrinsic != nullptr && intrinsic->kind == Intrinsic::Kind::Refers);
 }
 
-bool Callee::is_static() const { return intrinsic == &intrinsic_named("static"); }
+bool Callee::is_static() const {
+  static const Intrinsic* const static_ = &intrinsic_named("static");
+  return intrinsic == static_;
+}
 
 Value call_value(State& state, const Callee& callee, Arguments arguments, bool prefer_python) {
   using Role = Callee::Role;
-  const bool is_python = prefer_python || callee.role == Role::Python;
-  if (is_python && !callee.takes_references() && !holds_symbol(callee.written) &&
+  if (prefer_python && !callee.takes_references() && !holds_symbol(callee.written) &&
       are_static(arguments)) {
-    if (!prefer_python) check_python_call(state, callee);
     return call_python(callee.written, arguments);
   }
+  if (callee.role == Role::Python) return call_plain(state, callee, arguments);
   if (callee.self) {
     const Value self = callee.takes_references() ? callee.self : snapshot(state, callee.self);
     arguments.positional.insert(arguments.positional.begin(), self);
@@ -140,7 +153,7 @@ Value call_value(State& state, const Callee& callee, Arguments arguments, bool p
     case Role::Python:
       break;
   }
-  refuse_python_call(state, callee.function);
+  LW_UNREACHABLE("plain functions are called above");
 }
 
 }  // namespace lanewise::frontend::kernel

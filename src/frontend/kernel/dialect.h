@@ -58,6 +58,7 @@ class Dialect final : private Walker {
   Value subscript(const Value& object, const Value& index, Node expression) override;
   Value call(Node expression) override;
   Value formatted(const nb::list& pieces) override;
+  Value implicit_super();
   Value choose(ir::Value* condition, const Lazy& then, const Lazy& otherwise);
   /// The truth of a static condition.
   std::optional<bool> known_truth(const Value& condition) const;
@@ -75,7 +76,6 @@ class Dialect final : private Walker {
   Flow in_block(const std::function<Flow()>& walk);
   Value storage_for(const Value& value, nb::handle name);
   void assign_name(Node target, const Value& value, bool is_static);
-  void overwrite(const Value& target, const Value& value);
   Value evaluate_target(Node target);
 
   // statements.cpp
@@ -86,12 +86,14 @@ class Dialect final : private Walker {
   ir::Value* condition_of(Node test, const Value& value);
   Value convert_result(const Value& value, nb::handle annotation);
   Value merge_results(const Values& values);
+  Value merge_structs(const Values& values);
 
   // loops.cpp
   Flow for_(Node statement) override;
   Flow while_(Node statement) override;
   void break_() override;
   void continue_() override;
+  Flow do_while(Node statement, const Value& flag);
   Flow unroll(Node statement, const Value& items);
   void runtime_for(Node statement, const Domain& domain);
   void bind_indices(Node target, const Domain& domain, const ir::Values& counters);
@@ -105,7 +107,6 @@ class Dialect final : private Walker {
   std::vector<Loop> loops_;
   Label end_;
   std::vector<Return> returns_;
-  bool is_inside_static_ = false;
   Node last_static_;
 };
 

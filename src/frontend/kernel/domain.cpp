@@ -5,6 +5,7 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/members.h"
 #include "frontend/kernel/numbers.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -160,7 +161,7 @@ Domain domain_of(Context& context, const Value& iterable, Node written) {
     return range_domain(context, iterable);
   }
   const bool is_grouped = is_instance(iterable, known.grouped);
-  const Value over = is_grouped ? Value(iterable.attr("_over")) : iterable;
+  const Value over = first_leaf(is_grouped ? Value(iterable.attr("_over")) : iterable);
   Domain domain;
   if (is_instance(over, known.ndrange)) {
     domain = ndrange_domain(context, over);

@@ -9,6 +9,8 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/references.h"
+#include "frontend/kernel/structs.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -52,6 +54,8 @@ struct Key {
       add_all(state, PyList_Check(object) ? '[' : '(', items_of(value));
     } else if (PyDict_CheckExact(object)) {
       add_all(state, '{', items_of(checked(PyDict_Items(object))));
+    } else if (is_record(value) && (is_struct(value) || holds_symbol(value))) {
+      add_all(state, '$', {nb::borrow(value.type()), struct_type_of(value), members_of(value)});
     } else if (PyMethod_Check(object)) {
       add_all(state, '<', {value.attr("__func__"), value.attr("__self__")});
     } else {
@@ -90,6 +94,7 @@ struct Key {
 Value copy_of(State& state, const Value& value) {
   state.check_stack();
   if (is_number(value)) return state.symbol(to_ir(state, value));
+  if (is_struct(value)) return runtime_struct(state, value);
   if (PyList_CheckExact(value.ptr())) {
     Values items = items_of(value);
     for (Value& item : items) item = copy_of(state, item);
@@ -99,15 +104,18 @@ Value copy_of(State& state, const Value& value) {
 }
 
 void check_array_argument(State& state, nb::handle name, const Value& value, nb::handle wanted) {
-  const ir::ArrayType* type = state.array_type(value);
+  const ir::ArrayType* type = state.array_type(first_leaf(value));
   const auto allows = [&](const char* property, const Value& actual) {
     const Value required = wanted.attr(property);
     return required.is_none() || required.equal(actual);
   };
-  if (type != nullptr && allows("dtype", from_dtype(type->dtype)) &&
-      allows("ndim", nb::int_(type->rank())) &&
-      allows("element_shape", from_shape(type->element)) &&
-      allows("element_dim", nb::int_(type->element.rank))) {
+  if (is_struct_array(value)) {
+    wanted.attr("_check_structs")(struct_type_of(value));
+    if (allows("ndim", nb::int_(type->rank()))) return;
+  } else if (type != nullptr && wanted.attr("struct_type").is_none() &&
+             allows("dtype", from_dtype(type->dtype)) && allows("ndim", nb::int_(type->rank())) &&
+             allows("element_shape", from_shape(type->element)) &&
+             allows("element_dim", nb::int_(type->element.rank))) {
     return;
   }
   throw state.error(ErrorKind::Type, "the argument {} must be an {}, not {}", to_repr(name),
@@ -120,11 +128,13 @@ Value pass(State& state, nb::handle name, const Value& value, nb::handle annotat
   if (is_instance(annotation, known.template_)) return value;
   if (is_instance(annotation, known.ndarray_type)) {
     check_array_argument(state, name, value, annotation);
-    if (to_text(annotation.attr("boundary")) != "clamp") return value;
+    if (to_text(annotation.attr("boundary")) != "clamp" || is_record(value)) return value;
     return state.symbol(
         Array{state.array(value, [&] { return to_text(name); }).root, ir::Bounds::Clamp});
   }
-  if (annotation.is_none()) return copy_of(state, value);
+  // A class is that of a dataclass, whose members are read where they are used.
+  if (annotation.is_none() || PyType_Check(annotation.ptr())) return copy_of(state, value);
+  if (is_instance(annotation, known.struct_type)) return convert_struct(state, value, annotation);
   const bool is_scalar = is_instance(annotation, known.dtype);
   ir::Value* number = is_scalar ? to_ir(state, value, to_dtype(annotation)) : to_ir(state, value);
   // As in Taichi, a scalar annotation casts a vector too, and a vector's checks only the shape.
@@ -174,7 +184,8 @@ void instantiate(State& state, const Definition& func, Values arguments, Instanc
 
 Value call_instance(State& state, const Instance& instance, ir::Values operands) {
   for (const Capture& capture : instance.captures) {
-    operands.push_back(state.array(capture.object, [&] { return capture.name; }).root);
+    operands.push_back(
+        state.capture(capture.object, capture.parameter->type, [&] { return capture.name; }));
   }
   const ir::Module& module = state.translation.module;
   const ir::Op* call = state.builder().call(module, instance.function, operands);
@@ -216,7 +227,7 @@ auto within_call(State& state, const Walk& walk) {
 
 Value call_func(State& state, const Definition& func, const Arguments& arguments) {
   Values values = bind_arguments(state, func.function, arguments);
-  const Values names = parameter_names(func.function);
+  const Values& names = func.parameters;
   bool is_inlined = false;
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Value annotation = func.annotation(names[k]);

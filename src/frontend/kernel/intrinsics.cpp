@@ -4,11 +4,13 @@
 #include <limits>
 #include <unordered_map>
 
+#include "frontend/kernel/attributes.h"
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/messages.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/operators.h"
 #include "frontend/kernel/references.h"
+#include "frontend/kernel/structs.h"
 #include "frontend/kernel/threads.h"
 #include "support/assert.h"
 
@@ -267,6 +269,15 @@ Value static_(State& state, const Values& arguments) {
   return values.size() == 1 ? values.front() : to_tuple(values);
 }
 
+/// `getattr(object, name, *default)`
+Value attribute(State& state, const Values& arguments) {
+  const Values fallback = items_of(arguments[2]);
+  const bool is_python = !is_symbol(arguments[0]);
+  if (is_python && !fallback.empty() && !nb::hasattr(arguments[0], arguments[1]))
+    return fallback[0];
+  return get_attribute(state, arguments[0], nb::cast<nb::str>(arguments[1]), state.location.node);
+}
+
 using enum Intrinsic::Kind;
 
 const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
@@ -287,9 +298,11 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"bit_shr", {Builds, logical_shift}},
     {"block_array", {Builds, block_array}},
     {"cast", {Builds, cast}},
+    {"cast_struct", {Builds, cast_struct}},
     {"ceil", {Folds, rounding<Opcode::Ceil>}},
     {"clz", {Builds, bit_count<Opcode::Clz>}},
     {"construct", {Builds, construct}},
+    {"construct_struct", {Builds, construct_struct}},
     {"convert", {Folds, cast}},
     {"cos", {Folds, real_function<Opcode::Cos>}},
     {"exp", {Folds, real_function<Opcode::Exp>}},
@@ -298,6 +311,7 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"floor", {Folds, rounding<Opcode::Floor>}},
     {"fold", {Folds, fold}},
     {"get_shape", {Folds, shape_of}},
+    {"getattr", {Refers, attribute}},
     {"len", {Builds, length}},
     {"literal", {Builds, typed_literal}},
     {"log", {Folds, real_function<Opcode::Log>}},
@@ -322,6 +336,7 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"tan", {Folds, real_function<Opcode::Tan>}},
     {"tanh", {Folds, real_function<Opcode::Tanh>}},
     {"thread_property", {Builds, thread_property}},
+    {"untyped_struct", {Builds, untyped_struct}},
     {"zero", {Folds, constant_like<0>}},
 };
 

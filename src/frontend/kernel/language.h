@@ -15,6 +15,9 @@ struct Language {
   nb::handle resolve_scalar = import_from("lanewise._lang.dtypes", "resolve_scalar");
   nb::handle matrix = import_from("lanewise._lang.matrix", "Matrix");
   nb::handle matrix_type = import_from("lanewise._lang.matrix", "MatrixType");
+  nb::handle struct_type = import_from("lanewise._lang.struct", "StructType");
+  nb::handle rebuild = import_from("lanewise._lang.struct", "rebuild");
+  nb::handle do_while = import_from("lanewise._lang.graph", "do_while");
   nb::handle swizzle = import_from("lanewise._lang.host_matrix", "swizzle");
   nb::handle template_ = import_from("lanewise._lang.annotations", "Template");
   nb::handle ndarray_type = import_from("lanewise._lang.annotations", "NdarrayType");

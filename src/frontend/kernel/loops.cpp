@@ -1,9 +1,20 @@
 #include <utility>
 
 #include "frontend/kernel/dialect.h"
+#include "frontend/kernel/language.h"
+#include "frontend/kernel/members.h"
 #include "frontend/kernel/numbers.h"
 
 namespace lanewise::frontend::kernel {
+namespace {
+
+/// Such an expression can be evaluated twice with no effect.
+bool is_dotted_name(Node node) {
+  while (node.kind() == Syntax::Attribute) node = node[Field::value];
+  return node.kind() == Syntax::Name;
+}
+
+}  // namespace
 
 Flow Dialect::iteration(Node loop, Label* break_label, const std::function<void()>& bind) {
   Label next(state_);
@@ -29,9 +40,37 @@ void Dialect::break_() {
 
 void Dialect::continue_() { loops_.back().continue_->jump(); }
 
-Flow Dialect::while_(Node statement) {
-  const Override nested(state_.is_nested, true);
+/// The loop itself is serial code, but unlike any other it does not make those in its body so.
+Flow Dialect::do_while(Node statement, const Value& flag) {
   const Node test = statement[Field::test];
+  const ir::ArrayType* type = state_.array_type(flag);
+  if (type == nullptr || type->rank() != 0 || type->element.rank != 0 ||
+      ir::is_float(type->dtype)) {
+    const auto here = at(test);
+    throw state_.error(ErrorKind::Type, "do_while() takes a 0-D array of integers, not {}",
+                       type == nullptr ? describe(flag) : describe(ir::Type(*type)));
+  }
+  Label end(state_);
+  return end.enclose([&] {
+    ir::Builder& builder = state_.builder();
+    ir::Region* always = builder.region([&] { builder.yield({builder.boolean(true)}); });
+    ir::Region* body = state_.region([&] {
+      if (iteration(statement, &end, [] {}) == Flow::Leaves) return;
+      ir::Value* repeats = condition_of(test, subscript_of(state_, flag, nb::none(), test));
+      builder.if_(repeats, builder.new_region(), builder.region([&] { end.jump(); }));
+    });
+    state_.builder().while_({}, always, body);
+    return Flow::Continues;
+  });
+}
+
+Flow Dialect::while_(Node statement) {
+  const Node test = statement[Field::test];
+  if (test.kind() == Syntax::Call && is_dotted_name(test[Field::func]) &&
+      evaluate(test[Field::func]).is(language().do_while)) {
+    return do_while(statement, evaluate(test).attr("_flag"));
+  }
+  const Override nested(state_.is_nested, true);
   Label end(state_);
   return end.enclose([&] {
     std::optional<bool> truth;

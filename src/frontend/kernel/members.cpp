@@ -6,6 +6,7 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/references.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -273,6 +274,13 @@ Value subscript_of(Context& context, const Value& object, const Value& index, No
     const std::vector<Pick> picks = to_picks(context, index, type);
     if (holds_symbol(index)) return select(context, object, picks, written);
     return static_subscript(context, object, to_tuple(flatten_index(context, index)));
+  }
+  if (is_struct_array(object)) {
+    nb::dict members;
+    for (const auto [name, array] : members_of(object)) {
+      members[name] = subscript_of(context, nb::borrow(array), index, written);
+    }
+    return make_struct(members, struct_type_of(object));
   }
   if (is_storage(context, object)) return element_of(context, object, index, written);
   return static_subscript(context, object, index);

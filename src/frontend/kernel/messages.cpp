@@ -3,6 +3,7 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/members.h"
 #include "frontend/kernel/numbers.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -58,6 +59,13 @@ void Message::append(nb::handle value, const std::string& spec) {
     for (const Value& piece : items_of(value.attr("pieces"))) append(piece[0], to_text(piece[1]));
   } else if (symbol != nullptr && symbol->type.is_aggregate()) {
     append_list(items_of(items_of_aggregate(context_, nb::borrow(value))), spec);
+  } else if (is_struct(value)) {
+    const char* before = "{";
+    for (const auto [name, member] : members_of(value)) {
+      append_text(fmt::format("{}'{}': ", std::exchange(before, ", "), to_text(name)));
+      append(member, spec);
+    }
+    format_ += '}';
   } else if (is_sequence(value) || is_static_matrix(value)) {
     append_list(items_of(value), spec);
   } else if (PyLong_CheckExact(value.ptr()) && spec.empty()) {

@@ -2,6 +2,7 @@
 
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/references.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -130,7 +131,8 @@ ir::Value* to_ir(Context& context, nb::handle value) {
   CompileError error = context.error(ErrorKind::Type, "expected a scalar, vector or matrix, not {}",
                                      describe(value));
   if (value.is_none()) throw std::move(error).help("a func without `return` gives None");
-  const ir::ArrayType* array = context.array_type(value);
+  if (is_struct(value)) throw std::move(error).help("use one of its members");
+  const ir::ArrayType* array = context.array_type(first_leaf(nb::borrow(value)));
   if (array == nullptr) throw std::move(error);
   throw std::move(error).help(array->rank() == 0 ? "index a 0-D array with [None]"
                                                  : "index the array to get one element");

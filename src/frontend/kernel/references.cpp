@@ -1,5 +1,10 @@
 #include "frontend/kernel/references.h"
 
+#include "frontend/kernel/intrinsics.h"
+#include "frontend/kernel/numbers.h"
+#include "frontend/kernel/structs.h"
+#include "frontend/record.h"
+
 namespace lanewise::frontend::kernel {
 namespace {
 
@@ -77,6 +82,27 @@ ir::Value* update(Context& context, ir::Opcode combiner, const Reference& refere
                          [&](ir::Builder& builder, const ir::Values& subscripts, ir::Value* part) {
                            return builder.atomic(combiner, reference.root, subscripts, part);
                          });
+}
+
+void overwrite(Context& context, const Value& target, const Value& value) {
+  if (is_struct(target)) {
+    const nb::dict targets = members_of(target);
+    const nb::dict members = matching_members(context, snapshot(context, value), targets);
+    for (const auto [name, member] : targets) overwrite(context, nb::borrow(member), members[name]);
+    return;
+  }
+  if (PyList_CheckExact(target.ptr()) && holds_symbol(target) && is_sequence(value)) {
+    const Values targets = items_of(target);
+    const Values items = items_of(snapshot(context, value));
+    if (items.size() != targets.size()) {
+      throw context.error(ErrorKind::Type, "cannot store {} items in a list of {}", items.size(),
+                          targets.size());
+    }
+    for (std::size_t k = 0; k < items.size(); ++k) overwrite(context, targets[k], items[k]);
+    return;
+  }
+  const Reference& reference = writable(context, target);
+  store(context, reference, convert_for_store(context, value, reference.type()));
 }
 
 Value snapshot(Context& context, const Value& value) {

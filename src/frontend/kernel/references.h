@@ -15,6 +15,9 @@ void store(Context& context, const Reference& reference, ir::Value* value);
 ir::Value* update(Context& context, ir::Opcode combiner, const Reference& reference,
                   ir::Value* value);
 
+/// Assigns to a reference, or to a struct or list of them.
+void overwrite(Context& context, const Value& target, const Value& value);
+
 /// `value`, with every reference in it read.
 Value snapshot(Context& context, const Value& value);
 

@@ -1,12 +1,14 @@
 // What a kernel and all the funcs that it calls share while they are translated.
 #pragma once
 
+#include <exception>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "frontend/context.h"
+#include "frontend/kernel/inputs.h"
 
 namespace lanewise::frontend::kernel {
 
@@ -27,12 +29,19 @@ struct Instance {
 };
 
 struct State : Context {
-  using Context::Context;
+  State(const Options& options, const ClassifyArray& classify,
+        const ClassifyMember& classify_member)
+      : Context(options, classify), inputs(*this, classify_member) {}
 
+  Inputs inputs;
   /// Whether runtime control flow encloses the walk, which makes loops serial.
   bool is_nested = false;
+  /// Whether the walk is among the arguments of `lw.static`, where Python's rules hold.
+  bool is_inside_static = false;
   LoopConfig pending_loop;
   int call_depth = 0;
+  /// The last mistake that a proxy made in the running helper.
+  std::exception_ptr helper_fault;
   std::unordered_map<std::string, Instance> instances;
 };
 

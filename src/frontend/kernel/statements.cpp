@@ -6,12 +6,15 @@
 #include "frontend/kernel/messages.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/references.h"
+#include "frontend/kernel/structs.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 
 Value Dialect::run(const Values& arguments) {
   const auto here = at(definition_.tree);
-  const Values names = parameter_names(definition_.function);
+  const Override outside_static(state_.is_inside_static, false);
+  const Values& names = definition_.parameters;
   for (std::size_t k = 0; k < names.size(); ++k) {
     const bool is_template = is_instance(definition_.annotation(names[k]), language().template_);
     const Value& value = arguments[k];
@@ -49,12 +52,29 @@ Value Dialect::run(const Values& arguments) {
   return returns_.empty() ? nb::none() : returns_.front().value;
 }
 
+Value Dialect::merge_structs(const Values& values) {
+  const nb::dict expected = members_of(values.front());
+  nb::dict merged;
+  for (const auto [name, unused] : expected) {
+    Values column;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const Override location(state_.location, returns_[k].location);
+      column.push_back(matching_members(state_, values[k], expected)[name]);
+    }
+    merged[name] = merge_results(column);
+  }
+  const Value type = struct_type_of(values.front());
+  const auto has_type = [&](const Value& value) { return struct_type_of(value).is(type); };
+  return make_struct(merged, std::ranges::all_of(values, has_type) ? type : nb::none());
+}
+
 /// Takes a value from each `return`. Numbers meet in a slot of their common type.
 Value Dialect::merge_results(const Values& values) {
   const Value& first = values.front();
   const auto all = [&](const auto& holds) { return std::ranges::all_of(values, holds); };
   if (all([&](const Value& value) { return value.is(first); }) && !holds_symbol(first))
     return first;
+  if (all(is_struct)) return merge_structs(values);
   if (all([&](const Value& value) {
         return is_sequence(value) && nb::len(value) == nb::len(first);
       })) {
@@ -96,7 +116,10 @@ Value Dialect::merge_results(const Values& values) {
 }
 
 Value Dialect::convert_result(const Value& value, nb::handle annotation) {
-  if (annotation.is_none()) return value;
+  if (annotation.is_none()) return is_struct(value) ? runtime_struct(state_, value) : value;
+  if (is_instance(annotation, language().struct_type)) {
+    return convert_struct(state_, value, annotation);
+  }
   if (PyTuple_Check(annotation.ptr())) {
     if (!is_sequence(value) || nb::len(value) != nb::len(annotation)) {
       throw state_.error(ErrorKind::Type, "the annotation asks for a tuple of {} values",

@@ -6,7 +6,10 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/operators.h"
+#include "frontend/kernel/overflow.h"
 #include "frontend/kernel/references.h"
+#include "frontend/kernel/structs.h"
+#include "frontend/record.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -57,7 +60,8 @@ Flow Dialect::in_block(const std::function<Flow()>& walk) {
   return flow;
 }
 
-/// A number gets a slot, as does each number in a list or dict. Other objects are only named.
+/// A number gets a slot, as does each number in a struct, list or dict. Other objects are only
+/// named.
 Value Dialect::storage_for(const Value& value, nb::handle name) {
   state_.check_stack();
   if (is_number(value)) {
@@ -65,6 +69,10 @@ Value Dialect::storage_for(const Value& value, nb::handle name) {
     // The index of a 0-D array has nothing to store.
     if (initial->type.shape().size() == 0) return state_.symbol(initial);
     return state_.symbol(declare(state_, initial, to_text(name)));
+  }
+  if (is_struct(value)) {
+    return map_symbols(runtime_struct(state_, value),
+                       [&](const Value& member) { return storage_for(member, name); });
   }
   if (PyList_CheckExact(value.ptr())) {
     Values items = items_of(value);
@@ -79,21 +87,6 @@ Value Dialect::storage_for(const Value& value, nb::handle name) {
     return items;
   }
   return snapshot(state_, value);
-}
-
-void Dialect::overwrite(const Value& target, const Value& value) {
-  if (PyList_CheckExact(target.ptr()) && holds_symbol(target) && is_sequence(value)) {
-    const Values targets = items_of(target);
-    const Values items = items_of(snapshot(state_, value));
-    if (items.size() != targets.size()) {
-      throw state_.error(ErrorKind::Type, "cannot store {} items in a list of {}", items.size(),
-                         targets.size());
-    }
-    for (std::size_t k = 0; k < items.size(); ++k) overwrite(targets[k], items[k]);
-    return;
-  }
-  const Reference& reference = writable(state_, target);
-  store(state_, reference, convert_for_store(state_, value, reference.type()));
 }
 
 Value Dialect::evaluate_target(Node target) {
@@ -118,19 +111,20 @@ void Dialect::assign_name(Node target, const Value& value, bool is_static) {
     return;
   }
   const bool has_slots = state_.get<Reference>(variable->value) != nullptr ||
-                         (PyList_Check(variable->value.ptr()) && holds_symbol(variable->value));
+                         ((PyList_Check(variable->value.ptr()) || is_struct(variable->value)) &&
+                          holds_symbol(variable->value));
   const bool is_constant = variable->read_only != nullptr || is_number(variable->value);
   // Only in its own block is a name for a static object certain to be rebound exactly once.
   if (!has_slots && (is_static || !is_constant) && is_in_this_block(*variable)) {
     variables_.push_back(
         {name, fresh(), is_static && is_static_scalar(value) ? "static" : nullptr});
   } else if (has_slots || is_constant) {
-    overwrite(evaluate_target(target), value);
+    overwrite(state_, evaluate_target(target), value);
   } else {
     throw state_
         .error(ErrorKind::Syntax, "{} names a static {}, and cannot be assigned in another block",
                to_repr(name), describe(variable->value))
-        .help("only scalars, vectors, matrices and lists of them can change at run time");
+        .help("only scalars, vectors, matrices, structs and lists of them can change at run time");
   }
 }
 
@@ -140,7 +134,7 @@ void Dialect::assign(Node target, const Value& value, Node source) {
     if (leaf.kind() == Syntax::Name) {
       assign_name(leaf, item, is_static);
     } else {
-      overwrite(evaluate(leaf), item);
+      overwrite(state_, evaluate(leaf), item);
     }
   });
 }
@@ -152,8 +146,13 @@ void Dialect::annotated_assign(Node statement) {
     throw state_.error(ErrorKind::Syntax, "an annotation needs a variable and its first value")
         .help("write it as in `total: lw.f64 = 0`");
   }
-  const Value annotation = language().resolve(operand(statement[Field::annotation]));
+  const Value written = operand(statement[Field::annotation]);
   const Value value = operand(source);
+  if (is_instance(written, language().struct_type)) {
+    assign_name(target, convert_struct(state_, value, written), false);
+    return;
+  }
+  const Value annotation = language().resolve(written);
   const bool is_scalar = is_instance(annotation, language().dtype);
   const Value dtype = is_scalar ? annotation : Value(annotation.attr("dtype"));
   ir::Value* initial =
@@ -192,7 +191,9 @@ void Dialect::augmented_assign(Node statement) {
     return;
   }
   if (before == nullptr) before = load(state_, reference);
-  overwrite(target, state_.symbol(apply_binary(state_, op, before, change)));
+  ir::Value* after = apply_binary(state_, op, before, change);
+  if (role_ != Role::Library) report_overflow(state_, op, before, change, after);
+  overwrite(state_, target, state_.symbol(after));
 }
 
 }  // namespace lanewise::frontend::kernel

@@ -1,0 +1,147 @@
+"""What a plain Python function sees of runtime values when a kernel calls it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from types import MethodType
+from typing import Any, NoReturn
+
+from lanewise import _core
+from lanewise._lang import ops
+from lanewise._lang.struct import Record
+
+
+def _convert(value: Any, leaf: Callable[[Any], Any]) -> Any:
+    """Apply `leaf` throughout a value. Lists and dicts are shared, so they change in place."""
+    if type(value) is tuple:
+        return tuple(_convert(item, leaf) for item in value)
+    if type(value) is list:
+        value[:] = [_convert(item, leaf) for item in value]
+    elif type(value) is dict:
+        value.update({key: _convert(item, leaf) for key, item in value.items()})
+    elif isinstance(value, Record) and type(value._members) is dict:
+        members = _convert(dict(value._members), leaf)
+        if any(members[name] is not member for name, member in value._members.items()):
+            return type(value)._of(members, value._type)
+    elif isinstance(value, MethodType):
+        return MethodType(value.__func__, _convert(value.__self__, leaf))
+    return leaf(value)
+
+
+def _wrap(value: Any) -> Any:
+    return _convert(value, lambda x: Proxy(x) if type(x) is _core.RuntimeValue else x)
+
+
+def _unwrap(value: Any) -> Any:
+    return _convert(value, lambda x: x._held if type(x) is Proxy else x)
+
+
+def run(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Call a helper, given the front end's values, and return one of those."""
+    result = _wrap(function)(*_wrap(arguments), **_wrap(keywords))
+    _unwrap((arguments, keywords))
+    return _unwrap(result)
+
+
+def call(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """Call a function as the kernel would."""
+    if (
+        getattr(function, "__name__", "").startswith("atomic_")
+        and arguments
+        and type(arguments[0]) is Proxy
+    ):
+        arguments = (arguments[0]._place, *arguments[1:])
+    result = _core.trace_call(function, _unwrap(arguments), _unwrap(keywords))
+    _wrap(tuple(given for given in (*arguments, *keywords.values()) if type(given) is list))
+    return _wrap(result)
+
+
+def get_item(container: Any, index: Any) -> Any:
+    """Do `container[index]` as the kernel would."""
+    return _wrap(_core.trace_item(_unwrap(container), _unwrap(index)))
+
+
+def set_item(container: Any, index: Any, value: Any) -> None:
+    """Do `container[index] = value` as the kernel would."""
+    _core.trace_assign(_core.trace_item(_unwrap(container), _unwrap(index)), _unwrap(value))
+
+
+def get_attribute(holder: Any, name: str) -> Any:
+    """Do `holder.name` as the kernel would."""
+    if name.startswith("__") or name == "_definition":
+        raise AttributeError(name)
+    return _wrap(_core.trace_attribute(_unwrap(holder), name))
+
+
+def _operator(node: ast.AST) -> Callable[..., Any]:
+    return lambda *operands: _wrap(_core.trace_operator(node, _unwrap(operands)))
+
+
+def _both_ways(node: ast.AST) -> tuple[Any, Any]:
+    apply = _operator(node)
+    return apply, lambda a, b: apply(b, a)
+
+
+class Proxy:
+    """A runtime scalar, vector, matrix or array."""
+
+    __slots__ = ("_held", "_place")
+    __array_ufunc__ = None  # A NumPy operand on the left defers to our reflected operators.
+
+    _held: Any
+    _place: Any
+
+    def __init__(self, symbol: Any) -> None:
+        object.__setattr__(self, "_place", symbol)
+        object.__setattr__(self, "_held", _core.trace_hold(symbol))
+
+    __getitem__ = get_item
+    __setitem__ = set_item
+    __getattr__ = get_attribute
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        _core.trace_assign(_core.trace_attribute(self._held, name), _unwrap(value))
+
+    def __len__(self) -> int:
+        return int(call(len, self))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(call(list, self))
+
+    def __repr__(self) -> str:
+        return repr(self._held)
+
+    def _refuse(self) -> NoReturn:
+        raise TypeError(
+            f"a plain Python function cannot branch on {self!r}, or make a Python number of it; "
+            "decorate the function with @lw.func"
+        )
+
+    __bool__ = __index__ = __float__ = _refuse
+
+    def __abs__(self) -> Any:
+        return ops.abs(self)
+
+    __neg__ = _operator(ast.USub())
+    __pos__ = _operator(ast.UAdd())
+    __invert__ = _operator(ast.Invert())
+    __add__, __radd__ = _both_ways(ast.Add())
+    __sub__, __rsub__ = _both_ways(ast.Sub())
+    __mul__, __rmul__ = _both_ways(ast.Mult())
+    __matmul__, __rmatmul__ = _both_ways(ast.MatMult())
+    __truediv__, __rtruediv__ = _both_ways(ast.Div())
+    __floordiv__, __rfloordiv__ = _both_ways(ast.FloorDiv())
+    __mod__, __rmod__ = _both_ways(ast.Mod())
+    __pow__, __rpow__ = _both_ways(ast.Pow())
+    __lshift__, __rlshift__ = _both_ways(ast.LShift())
+    __rshift__, __rrshift__ = _both_ways(ast.RShift())
+    __and__, __rand__ = _both_ways(ast.BitAnd())
+    __or__, __ror__ = _both_ways(ast.BitOr())
+    __xor__, __rxor__ = _both_ways(ast.BitXor())
+    __lt__ = _operator(ast.Lt())
+    __le__ = _operator(ast.LtE())
+    __gt__ = _operator(ast.Gt())
+    __ge__ = _operator(ast.GtE())
+    __eq__ = _operator(ast.Eq())
+    __ne__ = _operator(ast.NotEq())
