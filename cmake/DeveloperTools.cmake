@@ -1,4 +1,4 @@
-# The programs that are not shipped: lanewise-opt and the GoogleTest suite.
+# What is not shipped: lanewise-opt, the GoogleTest suite and the stand-in CUDA driver.
 
 file(GLOB opt_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/tools/lanewise_opt.cpp")
 if(opt_sources)
@@ -13,3 +13,5 @@ if(GTest_FOUND AND test_sources)
   add_executable(lanewise-tests ${test_sources})
   target_link_libraries(lanewise-tests PRIVATE lanewise_compiler GTest::gtest_main)
 endif()
+
+add_subdirectory("${PROJECT_SOURCE_DIR}/tests/cuda_sim" tests/cuda_sim)
