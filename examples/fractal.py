@@ -11,9 +11,7 @@ from options import command_line, positive
 from picture import save_png
 
 import lanewise as lw
-
-vec2 = lw.types.vector(2, lw.f32)
-vec3 = lw.types.vector(3, lw.f32)
+from lanewise.math import vec2, vec3
 
 CENTER = (-0.74528, 0.11266)
 SPAN = 0.0021
@@ -66,7 +64,7 @@ def color_at(c, pixel_size, max_steps):
 
 
 @lw.kernel
-def paint(image: lw.types.ndarray(vec3, 2), center: vec2, span: float, max_steps: int):
+def paint(image: lw.types.NDArray[vec3, 2], center: vec2, span: float, max_steps: int):
     height, width = image.shape[0], image.shape[1]
     pixel_size = span / width
     for row, column in image:

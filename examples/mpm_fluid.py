@@ -14,11 +14,7 @@ from PIL import Image
 from tqdm import tqdm
 
 import lanewise as lw
-
-vec2 = lw.types.vector(2, lw.f32)
-vec3 = lw.types.vector(3, lw.f32)
-vec4 = lw.types.vector(4, lw.f32)
-mat2 = lw.types.matrix(2, 2, lw.f32)
+from lanewise.math import mat2, vec2, vec3, vec4
 
 TANK_WIDTH = 5 / 3
 GRAVITY = 6.0
@@ -53,7 +49,7 @@ def neighbourhood(position, cells):
 
 
 @lw.func
-def particles_to_grid(water: lw.template(), grid: lw.template(), dt):
+def particles_to_grid(water: lw.Template, grid: lw.Template, dt):
     cells = lw.static(grid.shape[1])
     for i, j in grid:
         grid[i, j] = vec3(0.0)
@@ -69,7 +65,7 @@ def particles_to_grid(water: lw.template(), grid: lw.template(), dt):
 
 
 @lw.func
-def update_grid(grid: lw.template(), dt):
+def update_grid(grid: lw.Template, dt):
     """Turn each node's (momentum, mass) into (velocity, mass). Water slips along the walls."""
     for i, j in grid:
         mass = grid[i, j].z
@@ -83,7 +79,7 @@ def update_grid(grid: lw.template(), dt):
 
 
 @lw.func
-def grid_to_particles(water: lw.template(), grid: lw.template(), dt):
+def grid_to_particles(water: lw.Template, grid: lw.Template, dt):
     columns, cells = lw.static(grid.shape[0], grid.shape[1])
     for p in water.position:
         first, f, weights = neighbourhood(water.position[p], cells)
@@ -105,14 +101,14 @@ def grid_to_particles(water: lw.template(), grid: lw.template(), dt):
 
 
 @lw.kernel
-def step(water: lw.template(), grid: lw.template(), dt: float):
+def step(water: lw.Template, grid: lw.Template, dt: float):
     particles_to_grid(water, grid, dt)
     update_grid(grid, dt)
     grid_to_particles(water, grid, dt)
 
 
 @lw.func
-def splat(water: lw.template(), grid: lw.template(), canvas: lw.template()):
+def splat(water: lw.Template, grid: lw.Template, canvas: lw.Template):
     """Spread the particles over a canvas of (dye, depth), so that still water has depth 1."""
     height, width = lw.static(canvas.shape[0], canvas.shape[1])
     inside = vec2(grid.shape[0], grid.shape[1]) - 2 * WALL
@@ -133,7 +129,7 @@ def splat(water: lw.template(), grid: lw.template(), canvas: lw.template()):
 
 
 @lw.func
-def blur(source: lw.template(), target: lw.template(), down: lw.template(), right: lw.template()):
+def blur(source: lw.Template, target: lw.Template, down: lw.Template, right: lw.Template):
     for row, column in target:
         total = vec4(0.0)
         for k, weight in lw.static(enumerate((1, 6, 15, 20, 15, 6, 1))):
@@ -145,11 +141,11 @@ def blur(source: lw.template(), target: lw.template(), down: lw.template(), righ
 
 @lw.kernel
 def draw(
-    water: lw.template(),
-    grid: lw.template(),
-    canvas: lw.template(),
-    scratch: lw.template(),
-    image: lw.types.ndarray(vec3, 2),
+    water: lw.Template,
+    grid: lw.Template,
+    canvas: lw.Template,
+    scratch: lw.Template,
+    image: lw.types.NDArray[vec3, 2],
 ):
     splat(water, grid, canvas)
     for _ in lw.static(range(2)):

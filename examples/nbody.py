@@ -5,18 +5,18 @@ other star is loaded once and shared among them.
 """
 
 import time
+from typing import TypeAlias
 
 import numpy as np
 from options import command_line, positive
 from picture import save_png
 
 import lanewise as lw
+from lanewise.math import vec2, vec3
 
-vec2 = lw.types.vector(2, lw.f32)
-vec3 = lw.types.vector(3, lw.f32)
-Scalars = lw.types.ndarray(lw.f32, 1)
-Vectors = lw.types.ndarray(vec3, 1)
-Image = lw.types.ndarray(vec3, 2)
+Scalars: TypeAlias = lw.types.NDArray[lw.f32, 1]
+Vectors: TypeAlias = lw.types.NDArray[vec3, 1]
+Image: TypeAlias = lw.types.NDArray[vec3, 2]
 
 TIME_STEP = 0.03
 SOFTENING = 0.15  # Gravity levels off within this distance, so close passes stay gentle.

@@ -11,9 +11,7 @@ from options import command_line, positive
 from picture import save_png
 
 import lanewise as lw
-
-vec2 = lw.types.vector(2, lw.f32)
-vec3 = lw.types.vector(3, lw.f32)
+from lanewise.math import vec2, vec3
 
 EYE = (0.0, 2.1, 5.9)
 TARGET = (0.0, 0.82, 0.0)
@@ -165,7 +163,7 @@ def trace(origin, direction):
 
 
 @lw.kernel
-def paint(image: lw.types.ndarray(vec3, 2), samples: int):
+def paint(image: lw.types.NDArray[vec3, 2], samples: int):
     height, width = image.shape[0], image.shape[1]
     for row, column in image:
         forward = (vec3(TARGET) - vec3(EYE)).normalized()

@@ -33,8 +33,8 @@ os.register_at_fork(after_in_child=_replace_lock)
 
 def init(
     arch: Arch | Sequence[Arch] | None = None,
-    default_fp: DType | None = None,
-    default_ip: DType | None = None,
+    default_fp: DType | type[float] | None = None,
+    default_ip: DType | type[int] | None = None,
     enable_fallback: bool = True,
     require_version: str | None = None,
     **options: Any,

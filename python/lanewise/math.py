@@ -5,9 +5,7 @@ from __future__ import annotations
 from math import e, inf, nan, pi
 from typing import Any
 
-from lanewise._lang.dtypes import DefaultUnsigned as _unsigned
 from lanewise._lang.matrix import Matrix as _Matrix
-from lanewise._lang.matrix import MatrixType as _Type
 from lanewise._lang.matrix import Vector as _Vector
 from lanewise._lang.ops import (
     acos,
@@ -32,6 +30,20 @@ from lanewise._lang.ops import (
 from lanewise._lang.ops import cast as _cast
 from lanewise._lang.ops import select as _select
 from lanewise._lang.roles import library as _library
+from lanewise._lang.typed import (
+    ivec2,
+    ivec3,
+    ivec4,
+    mat2,
+    mat3,
+    mat4,
+    uvec2,
+    uvec3,
+    uvec4,
+    vec2,
+    vec3,
+    vec4,
+)
 
 __all__ = [
     "acos",
@@ -93,11 +105,6 @@ __all__ = [
     "vec3",
     "vec4",
 ]
-
-vec2, vec3, vec4 = (_Type((n,), float) for n in (2, 3, 4))
-ivec2, ivec3, ivec4 = (_Type((n,), int) for n in (2, 3, 4))
-uvec2, uvec3, uvec4 = (_Type((n,), _unsigned) for n in (2, 3, 4))
-mat2, mat3, mat4 = (_Type((n, n), float) for n in (2, 3, 4))
 
 
 @_library

@@ -6,7 +6,10 @@ from typing import Any
 
 from lanewise._lang.annotations import NdarrayType as _NdarrayType
 from lanewise._lang.annotations import template
-from lanewise._lang.dtypes import (
+from lanewise._lang.matrix import MatrixType as _MatrixType
+from lanewise._lang.struct import struct
+from lanewise._lang.typed import (
+    NDArray,
     bf16,
     bfloat16,
     f16,
@@ -34,8 +37,6 @@ from lanewise._lang.dtypes import (
     uint32,
     uint64,
 )
-from lanewise._lang.matrix import MatrixType as _MatrixType
-from lanewise._lang.struct import struct
 
 __all__ = [
     "NDArray",
@@ -72,7 +73,7 @@ __all__ = [
     "vector",
 ]
 
-ndarray = NDArray = _NdarrayType
+ndarray = _NdarrayType
 
 
 def vector(n: int, dtype: Any = None, *, unpacked: bool = False) -> _MatrixType:

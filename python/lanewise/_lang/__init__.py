@@ -1,6 +1,6 @@
 """The kernel language: its types, built-in functions and standard library."""
 
-from lanewise._lang.annotations import Template, template
+from lanewise._lang.annotations import template
 from lanewise._lang.control import (
     grouped,
     loop_config,
@@ -10,34 +10,6 @@ from lanewise._lang.control import (
     static_print,
 )
 from lanewise._lang.definition import func, pyfunc
-from lanewise._lang.dtypes import (
-    bf16,
-    bfloat16,
-    f16,
-    f32,
-    f64,
-    float16,
-    float32,
-    float64,
-    i8,
-    i16,
-    i32,
-    i64,
-    int8,
-    int16,
-    int32,
-    int64,
-    u1,
-    u8,
-    u16,
-    u32,
-    u64,
-    uint1,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
 from lanewise._lang.effects import (
     atomic_add,
     atomic_and,
@@ -81,6 +53,35 @@ from lanewise._lang.ops import (
     zero,
 )
 from lanewise._lang.struct import Struct, dataclass
+from lanewise._lang.typed import (
+    Template,
+    bf16,
+    bfloat16,
+    f16,
+    f32,
+    f64,
+    float16,
+    float32,
+    float64,
+    i8,
+    i16,
+    i32,
+    i64,
+    int8,
+    int16,
+    int32,
+    int64,
+    u1,
+    u8,
+    u16,
+    u32,
+    u64,
+    uint1,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 from lanewise._lang.unsupported import real_func
 
 __all__ = [

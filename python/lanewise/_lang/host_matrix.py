@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from lanewise._lang.roles import intrinsic
+
+if TYPE_CHECKING:
+    from lanewise._lang.typed import MatrixBase
+else:
+    MatrixBase = object
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -66,7 +71,7 @@ def _both_ways(function: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
     return _binary(function), _binary(lambda a, b: function(b, a))
 
 
-class HostMatrix:
+class HostMatrix(MatrixBase):
     """The storage and operators of `Matrix`."""
 
     __slots__ = ("__weakref__", "_data")
