@@ -9,7 +9,9 @@ import importlib
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 import contenders
 import numpy as np
@@ -18,80 +20,120 @@ from workloads import Tolerance
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
-# For each example: its function, the arguments, and a tolerance for each result. In the fractal
-# and at the renderer's silhouettes, a rounding error can change a ray's or an orbit's whole fate.
+
+class Comparison(NamedTuple):
+    """How to run an example.
+
+    Attributes:
+        sizes: The arguments of its function.
+        tiny: Arguments that compile every kernel, and leave next to nothing to run.
+        errors: For each result, a `Tolerance` or just its error.
+        peers: Those that can run it.
+    """
+
+    sizes: tuple
+    tiny: tuple
+    errors: dict
+    function: str = "simulate"
+    peers: tuple = ("quadrants", "taichi")
+
+
+def motion(velocity, **others):
+    return {"position": 1e-4, "velocity": velocity, **others}
+
+
+# In the fractal and at silhouettes, a rounding error can change an orbit's or a ray's whole fate.
 COMPARISONS = {
-    "fractal": ("render", (320, 200), {"image": Tolerance(5e-2, outliers=0.02)}),
-    "nbody": (
-        "simulate",
-        (2000, 40, 320, 200),
-        {"position": Tolerance(1e-4), "velocity": Tolerance(1e-3), "image": Tolerance(2e-3)},
-    ),
-    "sdf_renderer": ("render", (320, 180), {"image": Tolerance(5e-3, outliers=0.01)}),
-    "mpm_fluid": (
-        "simulate",
-        (48, 15, 320, 192),
-        {"position": Tolerance(1e-4), "velocity": Tolerance(1e-3), "image": Tolerance(2e-3)},
+    "fractal": Comparison((320, 200), (8, 8), {"image": Tolerance(5e-2, 0.02)}, "render"),
+    "nbody": Comparison((2000, 40, 320, 200), (16, 1, 8, 8), motion(1e-3, image=2e-3)),
+    "sdf_renderer": Comparison((320, 180), (8, 8), {"image": Tolerance(5e-3, 0.01)}, "render"),
+    "mpm_fluid": Comparison((48, 15, 320, 192), (12, 1, 10, 6), motion(1e-3, image=2e-3)),
+    "mpm_snow": Comparison((24, 120), (16, 1), motion(5e-3, packing=5e-3)),
+    "stable_fluids": Comparison((64, 30), (8, 1), {"velocity": 1e-4, "image": 1e-4}),
+    "position_based_fluid": Comparison((16, 15), (4, 1), motion(2e-3)),
+    "fem_beam": Comparison((4, 500), (1, 1), motion(5e-3)),
+    "cloth": Comparison((24, 200), (4, 1), motion(2e-3)),
+    "multigrid_cg": Comparison((16, 6), (16, 1), {"potential": 1e-5, "residuals": 1e-5}),
+    "path_tracer": Comparison((128, 72, 4, 60), (8, 8, 1, 4), {"image": Tolerance(1e-3, 0.01)}),
+    "lattice_boltzmann": Comparison((24, 300), (8, 1), {"density": 1e-4, "velocity": 2e-4}),
+    "marching_squares": Comparison((64, 3), (8, 1), {"position": 1e-5}),
+    "articulated_bodies": Comparison(
+        (5, 19, 200), (3, 2, 1), {"angle": 1e-4, "speed": 1e-4}, peers=("quadrants",)
     ),
 }
 
 
-def save_results(package, path):
-    """Run every example in this process, with `package` standing as Lanewise."""
+def save_results(package, example, path, tiny):
+    """Run an example in this process with no cache, and with `package` standing as Lanewise."""
     contenders.pose_as_lanewise(package)
     lw = sys.modules["lanewise"]
-    sys.path.insert(0, str(EXAMPLES))
+    sys.path[:0] = str(EXAMPLES), str(EXAMPLES / "classic")
     # With more threads, Quadrants 1.6.0 loses some atomic additions.
     options = {"cpu_max_num_threads": 1} if package == "quadrants" else {}
-    results = {}
-    for example, (function, arguments, tolerances) in COMPARISONS.items():
-        lw.init(arch=lw.cpu, **options)
-        values = getattr(importlib.import_module(example), function)(*arguments)
+    comparison = COMPARISONS[example]
+    function = getattr(importlib.import_module(example), comparison.function)
+    lw.init(arch=lw.cpu, offline_cache=False, **options)
+    begin = time.perf_counter()
+    values = function(*(comparison.tiny if tiny else comparison.sizes))
+    print(time.perf_counter() - begin)
+    if not isinstance(values, dict):
         values = values if isinstance(values, tuple) else (values,)
-        results |= {f"{example} {name}": v for name, v in zip(tolerances, values, strict=True)}
-    np.savez(path, **results)
+        values = dict(zip(comparison.errors, values, strict=True))
+    np.savez(path, **values)
 
 
-def results_under(package, python):
+def results_under(package, python, example):
+    """Return an example's results, or None after saying why there are none."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.npz")
         try:
-            command = [python, __file__, "--save", package, path]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        except (OSError, subprocess.CalledProcessError) as error:
-            sys.exit(f"The examples did not run under {package}: {error}")
+            command = [python, __file__, "--save", package, example, path]
+            subprocess.run(command, check=True, capture_output=True, text=True)
+        except OSError as error:
+            sys.exit(f"cannot run {python}: {error.strerror}")
+        except subprocess.CalledProcessError as error:
+            print(f"{example} did not run under {package}:\n{error.stderr}", file=sys.stderr)
+            return None
         with np.load(path) as results:
             return dict(results)
 
 
-def report(ours, theirs):
-    """Print how far apart two sets of results are, and return whether all are within tolerance."""
-    rows = []
-    for example, (_, _, tolerances) in COMPARISONS.items():
-        for name, tolerance in tolerances.items():
-            key = f"{example} {name}"
-            errors = tolerance.errors(ours[key], theirs[key])
-            figures = [f"{np.median(errors):.1e}", f"{errors.max():.1e}"]
+def rows_of(example, ours, theirs):
+    """Yield how far apart each of an example's results are."""
+    for name, error in COMPARISONS[example].errors.items():
+        tolerance = error if isinstance(error, Tolerance) else Tolerance(error)
+        if ours is None or theirs is None:
+            figures, verdict = ["", "", ""], "did not run"
+        elif ours[name].shape != theirs[name].shape:
+            figures, verdict = ["", "", ""], tolerance.complaint(ours[name], theirs[name])
+        else:
+            errors = tolerance.errors(ours[name], theirs[name])
             within = f"{np.mean(errors <= tolerance.error):.2%}"
-            verdict = tolerance.complaint(ours[key], theirs[key]) or "agrees"
-            rows.append([key, *figures, str(tolerance), within, verdict])
-    header = ["Result", "Median error", "Largest error", "Tolerance", "Within it", "Verdict"]
-    print(table.markdown(header, rows))
-    return all(row[-1] == "agrees" for row in rows)
+            figures = [f"{np.median(errors):.1e}", f"{errors.max():.1e}", within]
+            verdict = tolerance.complaint(ours[name], theirs[name]) or "agrees"
+        yield [f"{example} {name}", str(tolerance), *figures, verdict]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
+    add("examples", nargs="*", help=f"some of {', '.join(COMPARISONS)}")
     add("--peers-python", default=sys.executable, metavar="PATH", help="a Python with Quadrants")
-    add("--save", nargs=2, metavar=("PACKAGE", "PATH"), help=argparse.SUPPRESS)
+    add("--save", nargs=3, metavar=("PACKAGE", "EXAMPLE", "PATH"), help=argparse.SUPPRESS)
+    add("--tiny", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.save:
-        save_results(*options.save)
+        save_results(*options.save, options.tiny)
         return 0
-    ours = results_under("lanewise", sys.executable)
-    theirs = results_under("quadrants", options.peers_python)
-    return 0 if report(ours, theirs) else 1
+    if unknown := [name for name in options.examples if name not in COMPARISONS]:
+        parser.error(f"there is no example {unknown[0]}")
+    rows = []
+    for example in options.examples or COMPARISONS:
+        ours = results_under("lanewise", sys.executable, example)
+        rows += rows_of(example, ours, results_under("quadrants", options.peers_python, example))
+    header = ["Result", "Tolerance", "Median error", "Largest error", "Within it", "Verdict"]
+    print(table.markdown(header, rows))
+    return 0 if all(row[-1] == "agrees" for row in rows) else 1
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ class Case(NamedTuple):
 
 def pose_as_lanewise(package):
     """Make `import lanewise` give `package`, so that one source runs under either."""
-    sys.modules["lanewise"] = importlib.import_module(package)
+    module = sys.modules["lanewise"] = importlib.import_module(package)
+    sys.modules |= {"lanewise.math": module.math, "lanewise.types": module.types}
 
 
 def load(contender):
