@@ -136,3 +136,7 @@ def spmv(row_start, columns, entries, x):
 
 def small_calls(a, x, y, calls):
     return saxpy(a, x, y)
+
+
+def many_arrays(values, calls):
+    return [values[..., 0].sum(dtype=np.float64).reshape(1)]

@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 import measure
+import startup
 import table
 import workloads
 from contenders import CONTENDERS
@@ -22,7 +23,8 @@ from process import Contender, Failure
 QUICK_SCALE = 1 / 16
 # Each sample of these overheads costs a new process.
 MAX_COLD_REPEATS = 3
-SELECTABLE = [w.name for w in workloads.KERNELS if not w.variant_of] + ["overheads"]
+SELECTABLE = [w.name for w in workloads.KERNELS if not w.variant_of]
+SELECTABLE += ["overheads", "simulator", "examples"]
 # These force a slow path on NumPy's BLAS.
 UNWANTED_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
@@ -81,7 +83,7 @@ def announce(activity):
 def run_workloads(chosen, contenders, scale, repeats):
     measured = {}
     for workload in chosen:
-        entrants = [c for c in contenders if c.name == "numba" or not workload.variant_of]
+        entrants = [c for c in contenders if c.name in (workload.only_for or CONTENDERS)]
         if entrants:
             announce(workload.name)
             measured[workload] = measure.warm_run(workload, entrants, scale, repeats)
@@ -98,6 +100,19 @@ def run_overheads(contenders, repeats):
         announce(f"cold compile of {workload.name}")
         results = measure.cold_compile(workload, contenders, repeats)
         rows.append((f"Cold compile, {name} (s)", 1, results))
+    announce("start to first result")
+    return rows + startup.first_result(contenders, repeats)
+
+
+def run_compilations(contenders, options):
+    rows = []
+    if "simulator" in options.only:
+        for tenths in (1,) if options.quick else (1, 10):
+            announce(f"the simulator of {500 * tenths:,} lines")
+            rows += startup.simulator(contenders, tenths)
+    if "examples" in options.only:
+        announce("cold compile of the examples")
+        rows += startup.examples(contenders, min(options.repeats, MAX_COLD_REPEATS))
     return rows
 
 
@@ -121,6 +136,7 @@ def main():
         kernels = run_workloads(chosen, contenders, scale, options.repeats)
         wanted = "overheads" in options.only
         overheads = run_overheads(contenders, options.repeats) if wanted else []
+        overheads += run_compilations(contenders, options)
 
     print(f"\n{versions}")
     print(f"{processor()}, {options.threads} threads (Warp uses one), median of {options.repeats}")

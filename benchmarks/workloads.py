@@ -59,6 +59,7 @@ class Workload:
         make_inputs: Takes a random generator and a scale, which is 1 at full size.
         reference: Takes the inputs and returns the list of expected outputs.
         variant_of: The workload that this one restates for Numba alone, outside the ratios.
+        only_for: The contenders that can express it, if not all can.
     """
 
     name: str
@@ -68,6 +69,7 @@ class Workload:
     reference: Callable
     tolerance: Tolerance
     variant_of: str | None = None
+    only_for: tuple[str, ...] = ()
 
     def inputs(self, scale):
         return self.make_inputs(np.random.default_rng(1), scale)
@@ -166,13 +168,18 @@ def small_calls(rng, scale):
     }
 
 
+def many_arrays(rng, scale):
+    return {"values": uniform(rng, 0, 1, (5, 5, 10, 4)), "calls": CALLS_PER_RUN}
+
+
 def workload(make_inputs, title, bound_by, tolerance):
     name = make_inputs.__name__
     return Workload(name, title, bound_by, make_inputs, getattr(references, name), tolerance)
 
 
 def numba_variant(of, suffix, title):
-    return replace(of, name=f"{of.name}_{suffix}", title=title, variant_of=of.name)
+    name = f"{of.name}_{suffix}"
+    return replace(of, name=name, title=title, variant_of=of.name, only_for=("numba",))
 
 
 NBODY = workload(nbody, "n-body forces, 8,192", "compute", Tolerance(1e-4))
@@ -195,4 +202,8 @@ KERNELS = [
 ]
 
 SMALL_CALLS = workload(small_calls, "Warm call (us)", "dispatch", Tolerance(1e-6))
-CALLS = [SMALL_CALLS, numba_variant(SMALL_CALLS, "serial", "  without parallel=True")]
+MANY_ARRAYS = replace(
+    workload(many_arrays, "Warm call, 250 arrays in dataclasses (us)", "dispatch", Tolerance(1e-5)),
+    only_for=("lanewise", "quadrants"),
+)
+CALLS = [SMALL_CALLS, numba_variant(SMALL_CALLS, "serial", "  without parallel=True"), MANY_ARRAYS]

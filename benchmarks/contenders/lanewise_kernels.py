@@ -4,6 +4,8 @@ As is usual in this language, images and simulation state live in fields, and bu
 NumPy arrays.
 """
 
+import dataclasses
+
 import numpy as np
 
 import lanewise as lw
@@ -273,3 +275,43 @@ def small_calls(a, x, y, calls):
         lw.sync()
 
     return Case(run, lambda: [out])
+
+
+def many_arrays(values, calls):
+    """Every one of the 5 x 5 x 10 arrays is read, so none can be left out of the call."""
+
+    def frozen(name, members, kind):
+        return dataclasses.make_dataclass(name, [(m, kind) for m in members], frozen=True)
+
+    Leaf = frozen("Leaf", "abcdefghij", Floats)
+    Branch = frozen("Branch", "abcde", Leaf)
+    Tree = frozen("Tree", "abcde", Branch)
+
+    @lw.func
+    def leaf(x: Leaf):
+        half = x.a[0] + x.b[0] + x.c[0] + x.d[0] + x.e[0]
+        return half + x.f[0] + x.g[0] + x.h[0] + x.i[0] + x.j[0]
+
+    @lw.func
+    def branch(x: Branch):
+        return leaf(x.a) + leaf(x.b) + leaf(x.c) + leaf(x.d) + leaf(x.e)
+
+    @lw.kernel
+    def add_up(x: Tree, out: Floats):
+        out[0] = branch(x.a) + branch(x.b) + branch(x.c) + branch(x.d) + branch(x.e)
+
+    def build(part):
+        if part.ndim > 1:
+            return (Leaf, Branch, Tree)[part.ndim - 2](*map(build, part))
+        array = lw.ndarray(lw.f32, part.shape)
+        array.from_numpy(part)
+        return array
+
+    tree, out = build(values), lw.ndarray(lw.f32, 1)
+
+    def run():
+        for _ in range(calls):
+            add_up(tree, out)
+        lw.sync()
+
+    return Case(run, lambda: [out.to_numpy()])
