@@ -5,7 +5,7 @@ BUILD := build/dev
 VENV_PYTHON := .venv/bin/python
 export PATH := $(shell source tools/common.sh && echo "$$PATH")
 
-.PHONY: help setup build extension test demo bench lint format wheel check-wheel clean
+.PHONY: help setup build extension test demo bench differential compare lint format wheel check-wheel clean
 .NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
 help: ## List the targets
@@ -29,6 +29,14 @@ demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into
 bench: extension .venv/demo.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
 	@tools/peers_venv.sh
 	$(VENV_PYTHON) benchmarks/run.py --peers-python .venv-peers/bin/python $(ARGS)
+
+differential: extension ## Compare small programs' results with Quadrants'; ARGS=--record keeps them
+	@tools/peers_venv.sh
+	PYTHONPATH=tests $(VENV_PYTHON) -m differential --peers-python .venv-peers/bin/python $(ARGS)
+
+compare: extension .venv/demo.stamp ## Compare the examples' results with Quadrants'
+	@tools/peers_venv.sh
+	$(VENV_PYTHON) benchmarks/compare_examples.py --peers-python .venv-peers/bin/python $(ARGS)
 
 lint: needs-lint $(BUILD)/test.stamp ## Check all code, or only FILES
 	@ninja -C $(BUILD) --quiet build.ninja

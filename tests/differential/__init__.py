@@ -1,0 +1,1 @@
+"""Small programs that must give the same results under Lanewise and under Quadrants."""
