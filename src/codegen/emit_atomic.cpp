@@ -67,4 +67,23 @@ Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dt
   return old;
 }
 
+Value* emit_atomic_swap(LaneBuilder& b, Value* address, ir::DType dtype, const Parts& values) {
+  const llvm::Align alignment(byte_size(dtype));
+  llvm::Type* bits = b.getIntNTy(8 * byte_size(dtype));
+  Value* old = nullptr;
+  if (values.empty()) {
+    llvm::LoadInst* load = b.CreateAlignedLoad(bits, address, alignment, /*isVolatile=*/true);
+    load->setAtomic(llvm::AtomicOrdering::Acquire);
+    old = load;
+  } else if (values.size() == 1) {
+    old = b.CreateAtomicRMW(AtomicRMWInst::Xchg, address, b.CreateBitCast(values[0], bits),
+                            alignment, kOrdering);
+  } else {
+    old = b.CreateExtractValue(b.CreateAtomicCmpXchg(address, values[1], values[0], alignment,
+                                                     kOrdering, llvm::AtomicOrdering::Acquire),
+                               0);
+  }
+  return b.CreateBitCast(old, b.memory_type(dtype));
+}
+
 }  // namespace lanewise::codegen

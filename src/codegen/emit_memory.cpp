@@ -73,17 +73,19 @@ class Accessor {
     b_.choose(b_.all(at_.mask), Odds::Likely, write_all, write_masked);
   }
 
-  Value* update(Opcode combiner, Value* value) {
+  /// Calls `turn` for each active lane in order, with its address and its share of `rows`.
+  Value* take_turns(Parts rows, const std::function<Value*(Value*, const Parts&)>& turn) {
     const auto zero = [&] { return Parts{llvm::Constant::getNullValue(row_type())}; };
     if (lanes_ == 1) {
       return b_.choose(
-          at_.mask, Odds::Likely,
-          [&] { return Parts{update_scalar(address(at_.offset), combiner, value)}; }, zero)[0];
+          at_.mask, Odds::Likely, [&] { return Parts{turn(address(at_.offset), rows)}; }, zero)[0];
     }
-    Value* values = b_.spill(value);
+    for (Value*& row : rows) row = b_.spill(row);
     Value* olds = b_.spill(zero()[0]);
     for_active_lanes([&](Value* lane, Value* element) {
-      b_.store_at(update_scalar(element, combiner, b_.load_at(scalar_, values, lane)), olds, lane);
+      Parts values;
+      for (Value* row : rows) values.push_back(b_.load_at(scalar_, row, lane));
+      b_.store_at(turn(element, values), olds, lane);
     });
     return b_.load_at(row_type(), olds, b_.getInt64(0));
   }
@@ -249,10 +251,6 @@ class Accessor {
     });
   }
 
-  Value* update_scalar(Value* element, Opcode combiner, Value* value) {
-    return emit_atomic(b_, element, combiner, at_.dtype, value);
-  }
-
   LaneBuilder& b_;
   Place at_;
   int lanes_;
@@ -274,8 +272,19 @@ void emit_write(LaneBuilder& b, const Place& place, Parts values) {
 }
 
 Value* emit_update(LaneBuilder& b, const Place& place, Opcode combiner, Value* value) {
-  return b.from_memory(Accessor(b, place).update(combiner, b.to_memory(value, place.dtype)),
-                       place.dtype);
+  const auto turn = [&](Value* address, const Parts& values) {
+    return emit_atomic(b, address, combiner, place.dtype, values[0]);
+  };
+  const Parts rows{b.to_memory(value, place.dtype)};
+  return b.from_memory(Accessor(b, place).take_turns(rows, turn), place.dtype);
+}
+
+Value* emit_swap(LaneBuilder& b, const Place& place, Parts values) {
+  const auto turn = [&](Value* address, const Parts& own) {
+    return emit_atomic_swap(b, address, place.dtype, own);
+  };
+  for (Value*& value : values) value = b.to_memory(value, place.dtype);
+  return b.from_memory(Accessor(b, place).take_turns(values, turn), place.dtype);
 }
 
 }  // namespace lanewise::codegen

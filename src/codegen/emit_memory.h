@@ -5,7 +5,7 @@
 
 namespace lanewise::codegen {
 
-/// The operands of a `read`, `write` or `update`.
+/// The operands of a `read`, `write`, `update` or `swap`.
 struct Place {
   ir::DType dtype;
   int size;  ///< Consecutive scalars for each lane.
@@ -22,5 +22,6 @@ Parts emit_read(LaneBuilder& b, const Place& place);
 void emit_write(LaneBuilder& b, const Place& place, Parts values);
 llvm::Value* emit_update(LaneBuilder& b, const Place& place, ir::Opcode combiner,
                          llvm::Value* value);
+llvm::Value* emit_swap(LaneBuilder& b, const Place& place, Parts values);
 
 }  // namespace lanewise::codegen

@@ -182,7 +182,7 @@ Value* Emitter::emit_fold(const ir::Op& op) {
 }
 
 void Emitter::emit_access(const ir::Op& op) {
-  const ir::Value* moved = op.code == Opcode::Read ? op.result() : op.operands[3];
+  const ir::Value* moved = op.results.empty() ? op.operands[3] : op.result();
   const Place place{.dtype = moved->dtype(),
                     .size = moved->type.shape().size(),
                     .base = get(op.operands[0]),
@@ -193,7 +193,13 @@ void Emitter::emit_access(const ir::Op& op) {
   if (op.code == Opcode::Read) parts(moved) = emit_read(b_, place);
   if (op.code == Opcode::Write) emit_write(b_, place, parts(moved));
   if (op.code == Opcode::Update)
-    set(op, emit_update(b_, place, op.attributes.combiner, get(moved)));
+    set(op, emit_update(b_, place, op.attributes.combiner, get(op.operands[3])));
+  if (op.code == Opcode::Swap) {
+    Parts values;
+    for (const ir::Value* value : ir::ValueSpan(op.operands).subspan(3))
+      values.push_back(get(value));
+    set(op, emit_swap(b_, place, values));
+  }
 }
 
 void Emitter::emit_reduce(const ir::Op& op) {

@@ -13,7 +13,10 @@ const std::vector<bool>& summarise(const Module& module, std::int64_t index, Sum
   const Function& function = module[index];
   std::vector<bool> is_written(function.value_count());
   walk(function.body(), [&](const Op& op) {
-    if (effect_of(op.code) == Effect::Writes) is_written[op.operands[0]->id] = true;
+    const bool only_observes =
+        op.code == Opcode::Observe || (op.code == Opcode::Swap && op.operands.size() == 3);
+    if (effect_of(op.code) == Effect::Writes && !only_observes)
+      is_written[op.operands[0]->id] = true;
     if (rule_of(op.code) != Rule::Call) return;
     const std::vector<bool>& callee = summarise(module, op.attributes.immediate, summaries);
     for (std::size_t k = 0; k < callee.size(); ++k) {

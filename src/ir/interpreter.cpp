@@ -155,6 +155,18 @@ class Call {
     if (!op.results.empty()) values_.words(op.result())[component] = old.bits;
   }
 
+  /// Stores `desired`, if there is one and the scalar at `offset` is as `expected`, if there is
+  /// one.
+  void swap(const Op& op, std::span<const Word> desired, std::span<const Word> expected,
+            std::int64_t offset) {
+    std::byte* address = values_.address(op.operands[0], offset);
+    const Scalar old = Scalar::load(op.result()->dtype(), address);
+    if (!desired.empty() && (expected.empty() || expected[0] == old.bits)) {
+      Scalar{old.dtype, desired[0]}.store(address);
+    }
+    give(op, old.bits);
+  }
+
   void report(const Op& op, std::span<const std::int64_t> triples, bool is_component) {
     const bool is_fatal = op.attributes.bounds == Bounds::Raise;
     launch_.world.out_of_bounds(op.site, triples, is_component, is_fatal);
@@ -167,14 +179,16 @@ class Call {
     std::int64_t offset = 0;
     bool is_inside = true;
     for (int position = first; const Value* subscript : subscripts) {
-      const Axis axis = values_.axis(op.operands[0], position++);
+      const Axis axis = values_.axis(op.operands[0], position);
       const std::int64_t end = axis.origin + axis.extent;
       std::int64_t index = values_.integer(subscript);
       if (op.attributes.bounds == Bounds::Clamp)
         index = std::max(std::min(index, end - 1), axis.origin);
       triples.insert(triples.end(), {index, axis.origin, axis.extent});
       is_inside = is_inside && index >= axis.origin && index < end;
-      if (is_inside) offset += (index - axis.origin) * axis.stride;
+      const std::int64_t distance = is_inside ? index - axis.origin : 0;
+      offset += distance * axis.stride;
+      offset += gaps_before(op.operands[0]->type.array().blocks, position++, distance);
     }
     if (is_inside) return offset;
     if (op.attributes.bounds != Bounds::Unchecked) report(op, triples, is_path);
@@ -187,6 +201,11 @@ class Call {
     const std::optional<std::int64_t> element = locate(op, access.indices, 0, false);
     const std::optional<std::int64_t> path = locate(op, access.path, type.rank(), true);
     if (!element || !path) return give(op, 0);
+    if (op.code == Opcode::Observe) return swap(op, {}, {}, *element + *path);
+    if (synchronizes(op.code)) {
+      const std::span<const Word> words = values_.words(access.value);
+      return swap(op, words.last(1), words.first(words.size() - 1), *element + *path);
+    }
     const Shape shape = access.path.empty() ? type.element : Shape{};
     for (int k = 0; k < shape.size(); ++k) {
       std::int64_t offset = *element + *path;
@@ -199,6 +218,12 @@ class Call {
 
   void access_by_address(const Op& op) {
     if (!holds(op.operands[2])) return give(op, 0);
+    if (op.code == Opcode::Swap) {
+      const auto operand = [&](std::size_t k) {
+        return k < op.operands.size() ? values_.words(op.operands[k]) : std::span<Word>();
+      };
+      return swap(op, operand(3), operand(4), values_.integer(op.operands[1]));
+    }
     const Value* value = op.code == Opcode::Read ? nullptr : op.operands[3];
     const int size = (value != nullptr ? value : op.result())->type.shape().size();
     for (int k = 0; k < size; ++k) transfer(op, value, k, values_.integer(op.operands[1]) + k);

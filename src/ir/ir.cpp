@@ -78,7 +78,7 @@ const Op* enclosing(const Op& op, Opcode code) {
 
 Access::Access(const Op& op) : array(op.operands.front()) {
   ValueSpan rest = ValueSpan(op.operands).subspan(1);
-  if (op.code != Opcode::Load) {
+  if (rule_of(op.code) != Rule::Load) {
     value = rest.back();
     rest = rest.first(rest.size() - 1);
   }
@@ -106,7 +106,12 @@ bool contains(const Region& region, Opcode code) {
 }
 
 bool is_access(Opcode code) {
-  return code == Opcode::Load || code == Opcode::Store || code == Opcode::Atomic;
+  const Rule rule = rule_of(code);
+  return rule == Rule::Load || rule == Rule::Store || rule == Rule::Atomic;
+}
+
+bool synchronizes(Opcode code) {
+  return code == Opcode::Exchange || code == Opcode::Cas || code == Opcode::Observe;
 }
 
 }  // namespace lanewise::ir

@@ -170,7 +170,7 @@ bool is_defined_inside(const Value& value, const Op& op);
 /// The nearest op around `op` with this opcode, or null.
 const Op* enclosing(const Op& op, Opcode code);
 
-/// The parts of a load, store or atomic.
+/// The parts of an access by logical index.
 struct Access {
   explicit Access(const Op& op);
 
@@ -186,6 +186,8 @@ struct Access {
 };
 
 bool is_access(Opcode code);
+/// Whether it is an `exchange`, a `cas` or an `observe`.
+bool synchronizes(Opcode code);
 
 /// How many times each value, by id, is an operand or is yielded.
 std::vector<int> count_uses(const Function& function);

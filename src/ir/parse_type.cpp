@@ -40,13 +40,19 @@ Shape parse_shape(Lexer& lexer) {
   return shape;
 }
 
-// layout = (size (":" size)? ("@" integer)?),* ("|" size,+)? "]"
+// layout = (size (":" size)? ("@" integer)? ("/" integer "+" integer)*),* ("|" size,+)? "]"
 ArrayType parse_layout(Lexer& lexer, ArrayType array) {
   while (lexer.peek() != ']' && lexer.peek() != '|') {
     if (!array.axes.empty()) lexer.expect(",");
     Axis& axis = array.axes.emplace_back(Axis{.extent = parse_size(lexer)});
     if (lexer.accept(":")) axis.stride = parse_size(lexer);
     if (lexer.accept("@")) axis.origin = lexer.integer();
+    while (lexer.accept("/")) {
+      const std::int64_t length = lexer.integer();
+      if (length < 1) lexer.fail("a block is empty");
+      lexer.expect("+");
+      array.blocks.push_back({array.rank() - 1, length, lexer.integer()});
+    }
   }
   if (lexer.accept("|")) {
     for (std::int64_t& stride : array.component_strides) {

@@ -249,6 +249,9 @@ class FunctionParser {
     if (!array->type.is_array()) lexer_.fail("expected an array");
     if (code == Opcode::Load) {
       b_.load(array, subscripts);
+    } else if (synchronizes(code)) {
+      if (code != Opcode::Observe && lexer_.accept(",")) subscripts.push_back(parse_value());
+      b_.value(code, concat({array}, subscripts), array->dtype());
     } else {
       lexer_.expect(",");
       Value* value = parse_value();

@@ -18,10 +18,14 @@ std::string size_text(std::int64_t size) { return size == kDynamic ? "?" : std::
 
 std::string axes_text(const ArrayType& array) {
   std::string text;
-  for (const Axis& axis : array.axes) {
+  for (int position = 0; position < array.rank(); ++position) {
+    const Axis& axis = array.axes[position];
     text += (text.empty() ? "" : ", ") + size_text(axis.extent);
     if (axis.stride != kDynamic) text += fmt::format(":{}", axis.stride);
     if (axis.origin != 0) text += fmt::format("@{}", axis.origin);
+    for (const Blocking& block : array.blocks) {
+      if (block.axis == position) text += fmt::format("/{}+{}", block.length, block.gap);
+    }
   }
   if (array.has_dense_elements()) return text;
   const char* separator = " | ";
@@ -33,6 +37,14 @@ std::string axes_text(const ArrayType& array) {
 
 }  // namespace
 
+std::int64_t gaps_before(std::span<const Blocking> blocks, int axis, std::int64_t distance) {
+  std::int64_t total = 0;
+  for (const Blocking& block : blocks) {
+    if (block.axis == axis) total += distance / block.length * block.gap;
+  }
+  return total;
+}
+
 ArrayType ArrayType::with_dense_elements(DType dtype, Shape element, std::vector<Axis> axes) {
   return {dtype, element, std::move(axes), dense_strides(element)};
 }
@@ -43,6 +55,10 @@ Axis ArrayType::axis(int position) const {
 }
 
 bool ArrayType::has_dense_elements() const { return component_strides == dense_strides(element); }
+
+bool ArrayType::is_blocked(int position) const {
+  return std::ranges::count(blocks, position, &Blocking::axis) != 0;
+}
 
 bool ArrayType::is_static() const {
   const auto is_known = [](const Axis& a) { return a.extent != kDynamic && a.stride != kDynamic; };
@@ -56,6 +72,7 @@ std::int64_t scalar_count(const ArrayType& array) {
     const Axis axis = array.axis(k);
     if (axis.extent == 0) return 0;
     count += (axis.extent - 1) * std::abs(axis.stride);
+    count += gaps_before(array.blocks, k, axis.extent - 1);
   }
   return count;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,12 +45,25 @@ struct Axis {
   bool operator==(const Axis&) const = default;
 };
 
+/// A static axis may lie in blocks: after every `length` indices, its stride skips a further `gap`.
+struct Blocking {
+  int axis = 0;
+  std::int64_t length = 1;
+  std::int64_t gap = 0;
+
+  bool operator==(const Blocking&) const = default;
+};
+
+/// The scalars that blocks skip ahead of the index that is `distance` from an axis's origin.
+std::int64_t gaps_before(std::span<const Blocking> blocks, int axis, std::int64_t distance);
+
 /// What compiled code knows of an array. A field, an ndarray and a local differ only in how much.
 struct ArrayType {
   DType dtype = DType::F32;
   Shape element;
   std::vector<Axis> axes;
   std::vector<std::int64_t> component_strides;  ///< One for each axis of `element`.
+  std::vector<Blocking> blocks;                 ///< Ordered by axis. An axis may have several.
 
   /// An array whose elements each lie together in row-major order.
   static ArrayType with_dense_elements(DType dtype, Shape element, std::vector<Axis> axes = {});
@@ -58,6 +72,7 @@ struct ArrayType {
   /// Index axes come first, then the element's.
   [[nodiscard]] Axis axis(int position) const;
   [[nodiscard]] bool has_dense_elements() const;
+  [[nodiscard]] bool is_blocked(int position) const;
   /// Whether no extent or stride is `kDynamic`.
   [[nodiscard]] bool is_static() const;
   bool operator==(const ArrayType&) const = default;
@@ -104,8 +119,8 @@ class Type {
 };
 
 /// `f32`, `f32<3,3>`, `f32x8` (lanes), or an array such as `f32<2>[?, 64:2@-1]`. An axis is
-/// `extent:stride@origin`, less a dynamic stride and a zero origin. Component strides follow a `|`
-/// unless elements are dense.
+/// `extent:stride@origin`, less a dynamic stride and a zero origin. A `/length+gap` follows for
+/// each `Blocking`. Component strides follow a `|` unless elements are dense.
 std::string to_string(const Type& type);
 
 /// The words that a value takes in an argument block. Numbers take one per component. An array

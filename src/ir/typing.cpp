@@ -213,19 +213,27 @@ class Checker {
 
   void check_access() const {
     const ArrayType& type = array();
-    const auto count = std::ssize(in_) - (op_.code == Opcode::Load ? 1 : 2);
+    const auto count = std::ssize(in_) - (rule_of(op_.code) == Rule::Load ? 1 : 2);
     require(count == type.rank() || count == type.rank() + type.element.rank,
             "wrong number of subscripts");
     const Access access(op_);
     std::ranges::for_each(access.subscripts(), require_index);
     const Type element(type.dtype, access.path.empty() ? type.element : Shape{});
-    if (access.value != nullptr) require_type(access.value, element, "the value");
+    require(!synchronizes(op_.code) || element.is_scalar(), "the target is not a scalar");
+    const bool is_pair = op_.code == Opcode::Cas;
+    require(!is_pair || is_integer(type.dtype), "expected integers");
+    if (access.value != nullptr) {
+      require_type(access.value, is_pair ? element.with_shape(Shape::vector(2)) : element,
+                   "the value");
+    }
     return op_.code == Opcode::Store ? gives_nothing() : gives(element);
   }
 
   void check_addressed() const {
-    takes(op_.code == Opcode::Read ? 3 : 4);
-    const Type& type = op_.code == Opcode::Read ? result() : in_[3]->type;
+    const bool swaps = op_.code == Opcode::Swap;
+    takes(swaps ? std::clamp<std::size_t>(in_.size(), 3, 5) : op_.code == Opcode::Read ? 3 : 4);
+    const Type& type = in_.size() == 3 ? result() : in_[3]->type;
+    if (in_.size() == 5) require_type(in_[4], type, "the expected value");
     require(type.is_numeric() && type.dtype() == array().dtype, "the array has another dtype");
     const Value* offset = in_[1];
     require(offset->type.is_scalar() &&
@@ -234,7 +242,7 @@ class Checker {
     require(offset->type.lanes() == 1 || offset->type.lanes() == type.lanes(), "lanes differ");
     check_predicate(in_[2], type.lanes());
     if (op_.code == Opcode::Write) gives_nothing();
-    if (op_.code == Opcode::Update) gives(type.with_shape({}));
+    if (rule_of(op_.code) == Rule::Update) gives(type.with_shape({}));
   }
 
   void check_bounds(const Value* index, ValueSpan bounds) const {

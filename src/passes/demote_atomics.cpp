@@ -9,8 +9,31 @@ namespace lanewise::passes {
 
 using namespace ir;
 
+namespace {
+
+/// Stores what an atomic op makes of `old`.
+void store_outcome(Rewriter& r, const Op& op, Value* old) {
+  const Access access(op);
+  Value* value = r.map(access.value);
+  if (op.code == Opcode::Atomic) value = r.b.apply(op.attributes.combiner, {old, value});
+  if (op.code == Opcode::Cas) {
+    Value* matches = r.b.apply(Opcode::Eq, {old, r.b.extract(value, 0)});
+    value = r.b.select(matches, r.b.extract(value, 1), old);
+  }
+  r.b.store(r.map(access.array), r.map(access.subscripts()), value);
+}
+
+/// Python, or another launch, may be on the other side of an array that a kernel synchronises on.
+bool is_candidate(const Op& op) {
+  return op.code == Opcode::Atomic || (synchronizes(op.code) && op.operands[0]->def != nullptr);
+}
+
+}  // namespace
+
 void demote_atomics(Function& function, const Context& context) {
-  if (!contains(function.body(), Opcode::Atomic)) return;
+  bool has_candidate = false;
+  walk(function.body(), [&](const Op& op) { has_candidate = has_candidate || is_candidate(op); });
+  if (!has_candidate) return;
   std::unordered_set<const Op*> contended;
   for (const Op* loop : parallel_loops(function)) {
     for (SharedAccesses& group : shared_accesses(*loop, context)) {
@@ -20,12 +43,10 @@ void demote_atomics(Function& function, const Context& context) {
     }
   }
   rewrite_ops(function, [&](Rewriter& r, const Op& op) {
-    if (op.code != Opcode::Atomic || contended.contains(&op)) return void(r.copy(op));
+    if (!is_candidate(op) || contended.contains(&op)) return void(r.copy(op));
     const Access access(op);
-    Value* array = r.map(access.array);
-    const Values subscripts = r.map(access.subscripts());
-    Value* old = r.b.load(array, subscripts);
-    r.b.store(array, subscripts, r.b.apply(op.attributes.combiner, {old, r.map(access.value)}));
+    Value* old = r.b.load(r.map(access.array), r.map(access.subscripts()));
+    if (access.value != nullptr) store_outcome(r, op, old);
     r.replace(op.result(), old);
   });
 }

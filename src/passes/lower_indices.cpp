@@ -36,6 +36,15 @@ class IndexLowering : public Rewriter {
     return Expr(b, b.stride(address.array, position)).cast(address.offset->dtype());
   }
 
+  static void skip_gaps(Address& address, Expr steps, int position) {
+    for (const Blocking& block : address.array->type.array().blocks) {
+      if (block.axis != position) continue;
+      const Expr natural = steps.cast(unsigned_of(steps->dtype()));
+      const Expr passed = natural.apply(Opcode::TruncDiv, block.length).cast(steps->dtype());
+      address.offset = address.offset + (passed * block.gap);
+    }
+  }
+
   /// Moves `address` along the axes from `first`, and guards the move.
   void advance(Address& address, ValueSpan subscripts, int first, bool is_path) {
     Values report{nullptr};
@@ -50,7 +59,8 @@ class IndexLowering : public Rewriter {
       const DType natural = unsigned_of(index->dtype());
       is_inside = is_inside & (distance.cast(natural) < extent.cast(natural));
       const Expr steps = distance.cast(address.offset->dtype());
-      address.offset = address.offset + (steps * stride(address, position++));
+      address.offset = address.offset + (steps * stride(address, position));
+      skip_gaps(address, steps, position++);
       report.insert(report.end(), {index, origin, extent});
     }
     if (subscripts.empty() || b.bounds == Bounds::Unchecked) return;
@@ -66,6 +76,14 @@ class IndexLowering : public Rewriter {
     if (op.code == Opcode::Atomic) {
       return b.value(Opcode::Update, {at.array, at.offset, at.is_valid, value}, type,
                      {.combiner = op.attributes.combiner});
+    }
+    if (synchronizes(op.code)) {
+      Values operands{at.array, at.offset, at.is_valid};
+      if (op.code == Opcode::Exchange) operands.push_back(value);
+      if (op.code == Opcode::Cas) {
+        operands.insert(operands.end(), {b.extract(value, 1), b.extract(value, 0)});
+      }
+      return b.value(Opcode::Swap, operands, type);
     }
     b.write(at.array, at.offset, value, at.is_valid);
     return nullptr;
@@ -93,7 +111,7 @@ class IndexLowering : public Rewriter {
     advance(address, access.indices, 0, false);
     advance(address, access.path, array.rank(), true);
     Value* value = access.value != nullptr ? map(access.value) : nullptr;
-    const Type type = (value != nullptr ? value : op.result())->type;
+    const Type type = (op.results.empty() ? value : op.result())->type;
     const bool is_one_piece = type.is_scalar() || (array.has_dense_elements() &&
                                                    array.element.size() <= kMaxWholeElement);
     Value* result =

@@ -15,7 +15,7 @@ using namespace ir;
 using Cell = std::pair<std::uint32_t, int>;
 
 std::optional<Cell> cell_of(const Op& op) {
-  if (!is_access(op.code)) return std::nullopt;
+  if (!is_access(op.code) || synchronizes(op.code)) return std::nullopt;
   const Access access(op);
   const Shape shape = access.array->type.shape();
   if (!access.indices.empty() || std::ssize(access.path) != shape.rank) return std::nullopt;

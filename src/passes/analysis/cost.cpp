@@ -64,7 +64,8 @@ class Estimator {
       const Effect effect = effect_of(op->code);
       if (effect == Effect::Nested) {
         visit_control(*op, frequency);
-      } else if (op->code == Opcode::Atomic || op->code == Opcode::Update) {
+      } else if (op->code == Opcode::Atomic || synchronizes(op->code) ||
+                 rule_of(op->code) == Rule::Update) {
         add_lane_by_lane(frequency, kAtomic, kAtomic + kLaneAccess);
       } else if (op->code == Opcode::Reduce) {
         add(frequency, 3, kCheap);  // One scalar accumulator waits for each add.
@@ -89,7 +90,9 @@ class Estimator {
     const Access access(op);
     std::int64_t total = 0;
     for (int position = 0; const Value* subscript : access.subscripts()) {
-      const std::int64_t stride = access.array->type.array().axis(position++).stride;
+      const ArrayType& type = access.array->type.array();
+      const std::int64_t stride = type.is_blocked(position) ? kDynamic : type.axis(position).stride;
+      ++position;
       const Step step = steps_[subscript];
       if (step == kUniform) continue;
       if (!step || stride == kDynamic || std::abs(stride) > kHugeSpan) return kVarying;

@@ -29,7 +29,8 @@ bool races_on_one_place(const SharedAccesses& group, const Op& loop) {
 }
 
 bool is_order_free(const SharedAccesses& group, const Op& loop, const std::vector<int>& uses) {
-  if (!group.has(Opcode::Store) && !group.has(Opcode::Atomic)) return true;
+  const auto only_reads = [](const Op* op) { return rule_of(op->code) == Rule::Load; };
+  if (std::ranges::all_of(group.ops, only_reads)) return true;
   if (group.is_tangled) return false;
   const auto is_blind_update = [&](const Op* op) {
     return op->code == Opcode::Atomic && uses[op->result()->id] == 0 &&
@@ -59,7 +60,7 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
     if (op.code == Opcode::Slot) {
       local_bytes += scalar_count(op.result()->type.array()) * byte_size(op.result()->dtype());
     }
-    if (op.code == Opcode::Atomic && uses[op.result()->id] != 0) {
+    if ((op.code == Opcode::Atomic || synchronizes(op.code)) && uses[op.result()->id] != 0) {
       const Op* retry = enclosing(op, Opcode::While);
       spins = spins || (retry != nullptr && enclosing(*retry, Opcode::Parallel) != nullptr);
     }

@@ -60,6 +60,12 @@ void Widener::widen_update(const Op& op) {
                                value->type, op.attributes));
 }
 
+void Widener::widen_swap(const Op& op) {
+  Values operands{map(op.operands[0]), wide(op.operands[1]), mask() & wide(op.operands[2])};
+  for (const Value* value : ValueSpan(op.operands).subspan(3)) operands.push_back(wide(value));
+  replace(op.result(), b.value(op.code, operands, op.result()->type.with_lanes(lanes_->count)));
+}
+
 void Widener::widen_reduce(const Op& op) {
   Value* accumulator = lanes_->accumulators.at(op.operands[0]);
   const Expr value = wide(op.operands[1]);

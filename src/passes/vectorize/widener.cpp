@@ -49,6 +49,8 @@ void Widener::rewrite(const Op& op) {
       return widen_access(op);
     case Opcode::Update:
       return widen_update(op);
+    case Opcode::Swap:
+      return widen_swap(op);
     case Opcode::Reduce:
       return widen_reduce(op);
     case Opcode::Guard:

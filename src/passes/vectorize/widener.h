@@ -58,6 +58,7 @@ class Widener : public ir::Rewriter {
   void widen_access(const ir::Op& op);
   void widen_own_slot_access(const ir::Op& op);
   void widen_update(const ir::Op& op);
+  void widen_swap(const ir::Op& op);
   void widen_reduce(const ir::Op& op);
   ir::Value* lane_slot(ir::DType dtype, int scalars_per_lane);
 
