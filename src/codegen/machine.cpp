@@ -23,8 +23,9 @@ void describe_x86(Machine& machine, const llvm::StringMap<bool>& has, int simd_w
   if (lanes == 16) machine.name = "AVX-512";
   machine.register_lanes = lanes;
   machine.has_masked_moves = lanes >= 8;
-  machine.target = {
-      .registers = lanes == 16 ? 32 : 16, .has_fma = lanes >= 8, .has_masks = lanes == 16};
+  machine.target = {.registers = lanes == 16 ? 32 : 16,
+                    .has_fma = lanes >= 8,
+                    .has_masks = lanes == 16 || simd_width == 16};
 }
 
 }  // namespace

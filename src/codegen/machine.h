@@ -19,7 +19,8 @@ struct Machine {
 };
 
 /// This processor, with `simd_width` lanes, or its own if that is 0. A width below its own also
-/// drops the wider instruction sets. One above it takes several registers for each value.
+/// drops the wider instruction sets. One above it takes several registers for each value, but
+/// is otherwise the wider machine's code, so that any machine can test that.
 Machine host_machine(int simd_width);
 
 }  // namespace lanewise::codegen

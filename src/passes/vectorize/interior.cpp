@@ -10,14 +10,14 @@ namespace {
 using namespace ir;
 
 /// A constant up to this is taken to mark the low border, as in `i < 3`.
-constexpr std::int64_t kMaxBorder = 16;
+constexpr double kMaxBorder = 16;
 
 enum class Border : std::uint8_t { Unknown, Low, High };
 
 /// A wrong guess is harmless: it only sends iterations to the general copy.
 Border border_at(const Value* bound) {
-  if (const std::optional<std::int64_t> constant = bound->constant_int()) {
-    return *constant <= kMaxBorder ? Border::Low : Border::High;
+  if (const std::optional<Scalar> constant = bound->constant()) {
+    return constant->as_float() <= kMaxBorder ? Border::Low : Border::High;
   }
   const Op* op = bound->def;
   if (op == nullptr) return Border::Unknown;
