@@ -2,7 +2,18 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from lanewise import _config, _lang, _logging, _runtime, compat, graph, math, simt, types
+from lanewise import (
+    _config,
+    _lang,
+    _logging,
+    _runtime,
+    algorithms,
+    compat,
+    graph,
+    math,
+    simt,
+    types,
+)
 from lanewise._archs import (
     amdgpu,
     arm64,
@@ -14,6 +25,7 @@ from lanewise._archs import (
     gpu,
     metal,
     opengl,
+    python,
     vulkan,
     x64,
     x86_64,
@@ -59,6 +71,29 @@ from lanewise._storage import (
     unpickle,
     wrap,
 )
+from lanewise._storage.buffer_view import BufferView
+from lanewise._storage.placement import (
+    FieldsBuilder,
+    SNode,
+    axes,
+    i,
+    ij,
+    ijk,
+    ijkl,
+    ijl,
+    ik,
+    ikl,
+    il,
+    j,
+    jk,
+    jkl,
+    jl,
+    k,
+    kl,
+    l,
+    rescale_index,
+    root,
+)
 
 __version__ = ".".join(map(str, _runtime.VERSION))
 
@@ -70,7 +105,9 @@ __all__ = [
     "TRACE",
     "WARN",
     "Backend",
+    "BufferView",
     "Field",
+    "FieldsBuilder",
     "LanewiseAssertionError",
     "LanewiseCompilationError",
     "LanewiseIndexError",
@@ -87,6 +124,7 @@ __all__ = [
     "Ndarray",
     "OutOfBoundsWarning",
     "PerformanceWarning",
+    "SNode",
     "ScalarField",
     "ScalarNdarray",
     "StructField",
@@ -94,8 +132,10 @@ __all__ = [
     "Tensor",
     "VectorNdarray",
     "VectorTensor",
+    "algorithms",
     "amdgpu",
     "arm64",
+    "axes",
     "cpu",
     "cuda",
     "dx11",
@@ -106,15 +146,33 @@ __all__ = [
     "gpu",
     "graph",
     "graph_do_while",
+    "i",
+    "ij",
+    "ijk",
+    "ijkl",
+    "ijl",
+    "ik",
+    "ikl",
+    "il",
     "init",
+    "j",
+    "jk",
+    "jkl",
+    "jl",
+    "k",
     "kernel",
+    "kl",
+    "l",
     "math",
     "metal",
     "ndarray",
     "opengl",
     "perf_dispatch",
     "pure",
+    "python",
+    "rescale_index",
     "reset",
+    "root",
     "set_logging_level",
     "simt",
     "sync",
@@ -131,23 +189,16 @@ __all__ += _lang.__all__
 cfg: _config.Config | None
 """The options in force, and `arch`. It is `None` until Lanewise starts, and after a reset."""
 
-_NOT_SUPPORTED = {
-    "placement": "root FieldsBuilder SNode axes i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl",
-    "linear algebra": "svd polar_decompose sym_eig eig solve",
-}
-
 # Type checkers would take this to mean that every name exists.
 if not _TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name == "cfg":
             return _runtime.config
-        for feature, names in _NOT_SUPPORTED.items():
-            if name in names.split():
-                raise AttributeError(f"lw.{name} is not supported yet ({feature})")
         return compat._modules.look_up(__name__, name)
 
 
 compat._finders.extend(types)
 compat._finders.extend(simt)
 compat._finders.extend(_logging)
+compat._finders.extend(algorithms)

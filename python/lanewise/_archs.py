@@ -20,6 +20,7 @@ class Arch(enum.Enum):
     gles = enum.auto()
     dx11 = enum.auto()
     dx12 = enum.auto()
+    python = enum.auto()
 
     def __repr__(self) -> str:
         return f"Arch.{self.name}"
@@ -35,6 +36,7 @@ opengl = Arch.opengl
 gles = Arch.gles
 dx11 = Arch.dx11
 dx12 = Arch.dx12
+python = Arch.python
 
 cpu = arm64 if platform.machine() in ("aarch64", "arm64") else x64
 gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]
@@ -44,7 +46,7 @@ _BY_NAME |= {"cpu": [cpu], "gpu": list(gpu), "x86_64": [x64]}
 
 
 def is_usable(arch: Arch) -> bool:
-    return arch is cpu
+    return arch in (cpu, python)
 
 
 def candidates(arch: Arch | Sequence[Arch] | None) -> list[Arch]:

@@ -58,6 +58,12 @@ class Array:
     def __init__(self, original: Array) -> None:
         """Be another name for a field or ndarray."""
 
+    @overload
+    def __init__(self, dtype: int, element_shape: tuple, is_field: bool) -> None:
+        """
+        Leave the storage to `_place`. Any use before that calls `_finish_placement()`.
+        """
+
     def __getitem__(self, key, /):
         """Return self[key]."""
 
@@ -112,12 +118,26 @@ class Array:
 
     __dlpack_c_exchange_api__: PyCapsule = ...
 
+    def _place(self, memory: Array, offset: int, extents: Sequence[int], strides: Sequence[int], origin: Sequence[int], blocks: Sequence[tuple[int, int, int]]) -> None:
+        """
+        Lie in another array. `offset` and `strides` count bytes, and the element's axes come last. Each block is an axis, a length and a gap in scalars.
+        """
+
+    @property
+    def _is_blocked(self) -> bool: ...
+
+    def _destroy(self) -> None:
+        """Give up the storage now."""
+
 def interleave(arrays: list) -> None:
     """
     Make new arrays of one shape and axis order the members of shared cells.
     """
 
 MAX_RANK: int = 12
+
+def watch_compiles(callback: object) -> None:
+    """Call `callback(source, filename)` whenever Python compiles something."""
 
 class Kernel:
     def __call__(self, /, *args, **kwargs):

@@ -102,6 +102,15 @@ def ensure_started() -> Config:
         return config
 
 
+def plain_kernel(kernel: Any) -> Any:
+    """Return a function that runs a kernel as plain Python, or None if kernels are compiled."""
+    if ensure_started().arch is not _archs.python:
+        return None
+    from lanewise._plain import calls
+
+    return calls.kernel(kernel._definition)
+
+
 def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
     global config
     if new.debug or new.check_out_of_bound:
@@ -128,6 +137,10 @@ def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
         disk_cache=disk_cache,
     )
     config = new
+    if new.arch is _archs.python:
+        from lanewise._plain import support
+
+        support.generator.seed(new.random_seed)
     _logging.set_logging_level(new.log_level)
     _logging.logger.debug("Started on %s with %d threads", new.arch.name, new.cpu_max_num_threads)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from math import e, inf, nan, pi
 from typing import Any
 
+from lanewise._lang.bits import ffs, fns
+from lanewise._lang.complex_numbers import cconj, cdiv, cexp, cinv, clog, cmul, cpow, csqrt
 from lanewise._lang.matrix import Matrix as _Matrix
 from lanewise._lang.matrix import Vector as _Vector
 from lanewise._lang.ops import (
@@ -30,6 +32,7 @@ from lanewise._lang.ops import (
 from lanewise._lang.ops import cast as _cast
 from lanewise._lang.ops import select as _select
 from lanewise._lang.roles import library as _library
+from lanewise._lang.transforms import rot_by_axis, rot_yaw_pitch_roll, rotation3d, scale, translate
 from lanewise._lang.typed import (
     ivec2,
     ivec3,
@@ -49,11 +52,19 @@ __all__ = [
     "acos",
     "asin",
     "atan2",
+    "cconj",
+    "cdiv",
     "ceil",
+    "cexp",
+    "cinv",
     "clamp",
+    "clog",
     "clz",
+    "cmul",
     "cos",
+    "cpow",
     "cross",
+    "csqrt",
     "degrees",
     "determinant",
     "distance",
@@ -61,7 +72,9 @@ __all__ = [
     "e",
     "exp",
     "eye",
+    "ffs",
     "floor",
+    "fns",
     "fract",
     "inf",
     "inverse",
@@ -88,8 +101,12 @@ __all__ = [
     "radians",
     "reflect",
     "refract",
+    "rot_by_axis",
+    "rot_yaw_pitch_roll",
     "rotation2d",
+    "rotation3d",
     "round",
+    "scale",
     "sign",
     "sin",
     "smoothstep",
@@ -97,6 +114,7 @@ __all__ = [
     "step",
     "tan",
     "tanh",
+    "translate",
     "uvec2",
     "uvec3",
     "uvec4",

@@ -29,15 +29,19 @@ std::optional<AtomicRMWInst::BinOp> native_update(Opcode combiner, ir::DType dty
   // clang-format on
 }
 
+/// The language promises no ordering. Programs build locks from atomics all the same, so a CPU,
+/// where it costs nothing, gives them one.
+llvm::AtomicOrdering ordering_for(const LaneBuilder& b) {
+  return b.machine.target.is_gpu ? llvm::AtomicOrdering::Monotonic
+                                 : llvm::AtomicOrdering::AcquireRelease;
+}
+
 }  // namespace
 
 Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dtype, Value* value) {
   const llvm::Align alignment(byte_size(dtype));
-  // The language promises no ordering. Programs build locks from atomics all the same, so a CPU,
-  // where it costs nothing, gives them one.
   const bool is_gpu = b.machine.target.is_gpu;
-  const auto ordering =
-      is_gpu ? llvm::AtomicOrdering::Monotonic : llvm::AtomicOrdering::AcquireRelease;
+  const llvm::AtomicOrdering ordering = ordering_for(b);
   const llvm::SyncScope::ID scope = b.device_scope();
   if (is_gpu && combiner == Opcode::Sub && is_float(dtype) && !is_half(dtype)) {
     return emit_atomic(b, address, Opcode::Add, dtype, b.CreateFNeg(value));
@@ -70,17 +74,19 @@ Value* emit_atomic(LaneBuilder& b, Value* address, Opcode combiner, ir::DType dt
 Value* emit_atomic_swap(LaneBuilder& b, Value* address, ir::DType dtype, const Parts& values) {
   const llvm::Align alignment(byte_size(dtype));
   llvm::Type* bits = b.getIntNTy(8 * byte_size(dtype));
+  const llvm::AtomicOrdering ordering = ordering_for(b);
+  const auto when_reading = llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(ordering);
   Value* old = nullptr;
   if (values.empty()) {
     llvm::LoadInst* load = b.CreateAlignedLoad(bits, address, alignment, /*isVolatile=*/true);
-    load->setAtomic(llvm::AtomicOrdering::Acquire);
+    load->setAtomic(when_reading, b.device_scope());
     old = load;
   } else if (values.size() == 1) {
     old = b.CreateAtomicRMW(AtomicRMWInst::Xchg, address, b.CreateBitCast(values[0], bits),
-                            alignment, kOrdering);
+                            alignment, ordering, b.device_scope());
   } else {
     old = b.CreateExtractValue(b.CreateAtomicCmpXchg(address, values[1], values[0], alignment,
-                                                     kOrdering, llvm::AtomicOrdering::Acquire),
+                                                     ordering, when_reading, b.device_scope()),
                                0);
   }
   return b.CreateBitCast(old, b.memory_type(dtype));

@@ -113,11 +113,15 @@ nb::object ArrayObject::view_cache() {
 std::shared_ptr<void> ArrayObject::end(Session& session) {
   if (array_.buffer) session.retired_buffers.push_back(std::move(array_.buffer));
   buffer_capsule_.reset();
+  if (stage_ == Stage::Unplaced) stage_ = Stage::Placed;
   if (!view_cache_) return nullptr;
   return std::make_shared<nb::object>(std::move(view_cache_));
 }
 
 void ArrayObject::refuse_stale() const {
+  if (stage_ == Stage::Destroyed) {
+    throw Error(errors().runtime, "this field was freed by destroy() on its tree");
+  }
   throw Error(
       errors().runtime,
       fmt::format("this {} was freed by lw.reset() or lw.init(); create it again afterwards",
@@ -164,6 +168,7 @@ void bind_array(nb::module_& module) {
                nb::sig("def _encode(self, value: object) -> typing.Any"),
                "The element that storing `value` gives, as `_view(as_bits=True)` shows it.");
   type.attr(kExchangeAttribute) = exchange_api();
+  bind_placement(type);
   array_type = reinterpret_cast<PyTypeObject*>(type.ptr());
   module.def("interleave", interleave, "arrays"_a,
              "Make new arrays of one shape and axis order the members of shared cells.");

@@ -27,12 +27,18 @@ class ArrayObject final : SessionMember {
   /// memory before running some.
   [[nodiscard]] const runtime::Array& get() const {
     if (!array_.buffer) [[unlikely]] {
-      refuse_stale();
+      finish_placement();
+      if (!array_.buffer) refuse_stale();
     }
     return array_;
   }
   /// The dtype, extents and origin, which stay readable after a reset.
-  [[nodiscard]] const runtime::Array& description() const { return array_; }
+  [[nodiscard]] const runtime::Array& description() const {
+    if (!array_.buffer) [[unlikely]] {
+      finish_placement();
+    }
+    return array_;
+  }
   /// Whether kernels compile its shape and strides in.
   [[nodiscard]] bool is_field() const { return is_field_; }
 
@@ -48,15 +54,28 @@ class ArrayObject final : SessionMember {
   /// What the exchange API lends out; made on demand.
   std::unique_ptr<runtime::dlpack::Description> dlpack_description;
 
+  /// Gives its storage to an array that was made without any.
+  void place(runtime::Array array);
+  /// Ends the array ahead of a reset, with every translation that captured its memory.
+  void destroy();
+
  private:
+  enum class Stage : std::uint8_t { Unplaced, Placed, Destroyed };
+
+  /// Asks Python to place an array that is still waiting for it. That raises if it cannot.
+  void finish_placement() const;
   std::shared_ptr<void> end(Session& session) override;
   [[noreturn]] void refuse_stale() const;
 
   runtime::Array array_;
   bool is_field_;
+  Stage stage_ = array_.buffer ? Stage::Placed : Stage::Unplaced;
   nb::object buffer_capsule_;  ///< The `base` of every NumPy view; made on demand.
   nb::object view_cache_;
 };
+
+/// Adds the methods that make, place and destroy arrays in memory that they share.
+void bind_placement(nb::class_<ArrayObject> type);
 
 /// `array[index]` and `array[index] = value`, as a type's slots.
 PyObject* get_element(PyObject* self, PyObject* index);

@@ -75,6 +75,10 @@ std::ptrdiff_t locate(const runtime::Array& array, nb::handle index) {
     const auto position = static_cast<std::uint64_t>(indices[axis]) - array.origin[axis];
     if (position >= static_cast<std::uint64_t>(array.extents[axis])) refuse_indices(array, indices);
     offset += static_cast<std::ptrdiff_t>(position) * array.strides[axis];
+    if (!array.blocks.empty()) [[unlikely]] {
+      offset += gaps_before(array.blocks, axis, static_cast<std::int64_t>(position)) *
+                byte_size(array.dtype);
+    }
   }
   return offset;
 }
@@ -91,6 +95,9 @@ PyObject* get_element(PyObject* self, PyObject* index) {
   return guard_slot<PyObject*>(nullptr, [&] {
     if (frontend::is_tracing()) return trace("get_item", self, index).release().ptr();
     ArrayObject& object = *ArrayObject::from(self);
+    if (PySlice_Check(index) && !object.is_field()) {
+      return nb::handle(self).attr("_slice")(nb::handle(index)).release().ptr();
+    }
     const std::ptrdiff_t offset = locate(object.description(), index);
     const runtime::Array& array = object.get();
     std::byte* address = array.data() + offset;

@@ -18,6 +18,7 @@ namespace {
 
 const runtime::Array& exportable(const ArrayObject& object) {
   const runtime::Array& array = object.get();
+  if (!array.blocks.empty()) throw Error(PyExc_BufferError, runtime::NotStrided().what());
   if (dlpack::has_negative_stride(array)) {
     throw Error(PyExc_BufferError,
                 "the array has negative strides, so it cannot be exported without a copy");

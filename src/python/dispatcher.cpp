@@ -168,6 +168,11 @@ void Dispatcher::evict_abandoned() {
   for (const auto& [table, key] : abandoned) evict(*table, key);
 }
 
+bool Dispatcher::captures(const runtime::Buffer& buffer) const {
+  return std::ranges::any_of(
+      all_entries(), [&](const Entry* entry) { return entry->specialization->captures(buffer); });
+}
+
 std::string Dispatcher::report() const {
   std::map<std::uint64_t, std::string> parts;
   for (const Entry* entry : all_entries()) parts[entry->number] = entry->specialization->report();

@@ -28,10 +28,11 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   /// Takes a vectorcall's arguments.
   nb::object call(PyObject* const* objects, std::size_t count, PyObject* keywords);
 
+  [[nodiscard]] bool captures(const runtime::Buffer& buffer) const;
   /// Empty if nothing is compiled.
   [[nodiscard]] std::string report() const;
   [[nodiscard]] std::size_t specialization_count() const { return all_entries().size(); }
-  [[nodiscard]] const Session& session() const { return *session_; }
+  [[nodiscard]] Session& session() const { return *session_; }
   int traverse(visitproc visit, void* arg) const;
 
  private:

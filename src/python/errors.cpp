@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "runtime/array.h"
 #include "support/assert.h"
 #include "support/compile_error.h"
 
@@ -34,6 +35,8 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     PyErr_Format(error.type().ptr(), "%s", error.what());
   } catch (const CompileError& error) {
     PyErr_Format(class_of(error.kind()).ptr(), "%s", error.what());
+  } catch (const runtime::NotStrided& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
   } catch (const InternalError& error) {
     PyErr_Format(errors().runtime.ptr(), "a bug in Lanewise, not in your program: %s",
                  error.what());

@@ -25,6 +25,13 @@ class CompiledState final : SessionMember {
 
  private:
   std::shared_ptr<void> end(Session& /*session*/) override { return std::move(dispatcher); }
+
+  std::shared_ptr<void> forget(const std::shared_ptr<runtime::Buffer>& buffer) override {
+    if (!dispatcher) return nullptr;
+    // A call that is under way in another thread may be using the memory.
+    if (dispatcher.use_count() > 1) dispatcher->session().retired_buffers.push_back(buffer);
+    return dispatcher->captures(*buffer) ? std::move(dispatcher) : nullptr;
+  }
 };
 
 struct Kernel {
@@ -60,6 +67,11 @@ PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t flagged_c
   return guard_slot<PyObject*>(nullptr, [&] {
     Kernel& kernel = kernel_of(self);
     if (!kernel.state->dispatcher) [[unlikely]] {
+      // Under `arch=lw.python` nothing is compiled, so every call comes this way.
+      const nb::object plain =
+          nb::module_::import_("lanewise._runtime").attr("plain_kernel")(nb::handle(self));
+      if (!plain.is_none())
+        return PyObject_Vectorcall(plain.ptr(), arguments, flagged_count, keywords);
       join_session(kernel);
     }
     // This reference carries the code and the arrays' memory through a reset during the call.

@@ -18,6 +18,7 @@ NB_MODULE(_core, module) {
   bind_disk_cache(module);
   bind_session(module);
   bind_array(module);
+  bind_compiled_text(module);
   bind_kernel(module);
   lanewise::frontend::bind_frontend(module);
 }

@@ -108,6 +108,15 @@ void SessionMember::end_all(Session& session) {
   }
 }
 
+void SessionMember::forget_everywhere(const std::shared_ptr<runtime::Buffer>& buffer) {
+  std::vector<std::shared_ptr<void>> remains;
+  for (SessionMember* member = first_member; member != nullptr; member = member->next_) {
+    if (std::shared_ptr<void> remainder = member->forget(buffer)) {
+      remains.push_back(std::move(remainder));
+    }
+  }
+}
+
 void bind_session(nb::module_& module) {
   using namespace nb::literals;
   pthread_atfork([] { compiling.lock(); }, [] { compiling.unlock(); },

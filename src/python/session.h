@@ -61,6 +61,8 @@ class SessionMember {
   /// Ends every member. Their Python objects are dropped only once all have ended, because
   /// dropping one can run any code.
   static void end_all(Session& session);
+  /// Makes every member drop the addresses in `buffer` that it holds, so that it can be freed.
+  static void forget_everywhere(const std::shared_ptr<runtime::Buffer>& buffer);
 
  protected:
   ~SessionMember() { leave(); }
@@ -70,6 +72,10 @@ class SessionMember {
 
   /// Returns whatever must be dropped later. Runs no Python code.
   virtual std::shared_ptr<void> end(Session& session) = 0;
+  /// Returns and runs as `end` does.
+  virtual std::shared_ptr<void> forget(const std::shared_ptr<runtime::Buffer>& /*buffer*/) {
+    return nullptr;
+  }
 
  private:
   SessionMember* next_;

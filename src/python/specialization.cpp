@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "ir/effects.h"
@@ -48,10 +49,13 @@ class PythonLaunch final : public runtime::Launch {
 /// An array of ours as it would be described were it an argument.
 struct OwnDescription {
   explicit OwnDescription(const runtime::Array& array)
-      : words(runtime::dynamic_word_count(array.view().axis_count, array.element.rank)) {
-    const bool is_aligned =
-        runtime::describe(array.view(), array.element.rank, layout, footprint, words.data());
+      : words(runtime::dynamic_word_count(array.rank() + array.element.rank, array.element.rank)) {
+    const bool is_aligned = runtime::describe(array.view_without_gaps(), array.element.rank, layout,
+                                              footprint, words.data());
     LW_ASSERT(is_aligned, "an array of our own is misaligned");
+    if (array.blocks.empty()) return;
+    footprint.end = footprint.begin + (scalar_count(array.static_type()) * byte_size(array.dtype));
+    footprint.overlaps_itself = false;
   }
 
   runtime::ArrayLayout layout{};
@@ -276,6 +280,13 @@ nb::object Specialization::results_to_python(const Word* words) const {
     words += type.shape().size();
   }
   return assemble_result_ ? assemble_result_(tuple) : tuple;
+}
+
+bool Specialization::captures(const runtime::Buffer& buffer) const {
+  const auto begin = std::bit_cast<std::uintptr_t>(buffer.data());
+  return std::ranges::any_of(captured_footprints_, [&](const runtime::Footprint& footprint) {
+    return footprint.begin - begin <= buffer.size();
+  });
 }
 
 std::string Specialization::report() const {

@@ -37,6 +37,8 @@ class Specialization {
   /// Checks what the key leaves open, compiles if it must, launches, and returns Python's result.
   nb::object run(const Arguments& arguments);
 
+  /// Whether it holds an address in this memory.
+  [[nodiscard]] bool captures(const runtime::Buffer& buffer) const;
   [[nodiscard]] std::string report() const;
   [[nodiscard]] const Executables& executables() const { return executables_; }
   [[nodiscard]] FrozenGlobals& frozen_globals() { return frozen_globals_; }

@@ -8,6 +8,11 @@
 
 namespace lanewise::runtime {
 
+NotStrided::NotStrided()
+    : std::domain_error(
+          "the field is placed in blocks, which no strides describe, so it has no view; "
+          "to_numpy() gives a copy") {}
+
 Array Array::allocate(Device& device, ir::DType dtype, ir::Shape element,
                       std::span<const std::int64_t> shape, std::span<const int> order) {
   Array array{.dtype = dtype, .element = element, .extents = {shape.begin(), shape.end()}};
@@ -58,7 +63,7 @@ void interleave(std::span<Array> members) {
 }
 
 ir::ArrayType Array::static_type() const {
-  ir::ArrayType type{.dtype = dtype, .element = element};
+  ir::ArrayType type{.dtype = dtype, .element = element, .blocks = blocks};
   for (int axis = 0; axis < rank() + element.rank; ++axis) {
     const std::int64_t stride = strides[axis] / ir::byte_size(dtype);
     if (axis < rank()) {

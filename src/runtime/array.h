@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "ir/type.h"
@@ -25,6 +26,11 @@ struct ArrayView {
   bool is_member = false;  ///< As for `Array`.
 };
 
+class NotStrided : public std::domain_error {
+ public:
+  NotStrided();
+};
+
 /// A field, an ndarray or imported memory: every layout is a choice of strides.
 struct Array {
   /// A zeroed, compact array whose indices start at zero. `order` lists every axis, the element's
@@ -39,6 +45,7 @@ struct Array {
   std::vector<std::int64_t> extents;  ///< Of the index axes, then of the element's.
   std::vector<std::int64_t> strides;  ///< In bytes, one for each extent.
   std::vector<std::int64_t> origin;   ///< The lowest index of each index axis.
+  std::vector<ir::Blocking> blocks;   ///< If there are any, strides alone do not describe it.
   bool read_only = false;
   /// Whether it is the whole of one member of interleaved cells. Two such arrays that start at
   /// different addresses share no scalar, although their byte ranges overlap.
@@ -47,7 +54,15 @@ struct Array {
   [[nodiscard]] int rank() const { return static_cast<int>(origin.size()); }
   [[nodiscard]] Device& device() const { return buffer->device(); }
   [[nodiscard]] std::byte* data() const { return buffer->data() + offset; }
+  /// Throws `NotStrided` if the array lies in blocks.
   [[nodiscard]] ArrayView view() const {
+    if (!blocks.empty()) [[unlikely]] {
+      throw NotStrided();
+    }
+    return view_without_gaps();
+  }
+  /// Has the right addresses only as far as the first block.
+  [[nodiscard]] ArrayView view_without_gaps() const {
     return {data(), extents.data(), strides.data(), rank() + element.rank,
             dtype,  read_only,      is_member};
   }

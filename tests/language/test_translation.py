@@ -256,7 +256,7 @@ def test_source_is_recovered_from_the_command_line():
 
 def test_missing_source_says_what_to_do(frontend):
     scope = {"lw": lw}
-    exec("@lw.kernel\ndef kernel():\n    pass", scope)
+    exec(compile("\n".join(["@lw.kernel", "def kernel(): pass"]), "/no/such.py", "exec"), scope)
     with pytest.raises(lw.LanewiseCompilationError, match=r"(?s)cannot find the source.*file"):
         scope["kernel"]()
 

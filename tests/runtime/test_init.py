@@ -117,8 +117,7 @@ def test_the_version_is_the_projects():
 
 def test_what_is_missing_says_so():
     for use in (
-        lambda: lw.root,
-        lambda: lw.field(lw.f32),
+        lambda: lw.root.pointer(lw.i, 2),
         third.grad,
     ):
         with pytest.raises((AttributeError, NotImplementedError), match="not supported yet"):

@@ -1,6 +1,7 @@
 """The kernel language: its types, built-in functions and standard library."""
 
 from lanewise._lang.annotations import template
+from lanewise._lang.bits import frexp
 from lanewise._lang.control import (
     grouped,
     loop_config,
@@ -9,10 +10,13 @@ from lanewise._lang.control import (
     static_assert,
     static_print,
 )
+from lanewise._lang.decompositions import eig, make_spd, polar_decompose, solve, svd, sym_eig
 from lanewise._lang.definition import func, pyfunc
 from lanewise._lang.effects import (
     atomic_add,
     atomic_and,
+    atomic_cas,
+    atomic_exchange,
     atomic_max,
     atomic_min,
     atomic_mul,
@@ -21,7 +25,9 @@ from lanewise._lang.effects import (
     atomic_xor,
     randn,
     random,
+    volatile_load,
 )
+from lanewise._lang.hints import assume_in_range, block_local, cache_read_only
 from lanewise._lang.matrix import Matrix, Vector
 from lanewise._lang.objects import data_oriented
 from lanewise._lang.ops import (
@@ -92,9 +98,12 @@ __all__ = [
     "abs",
     "acos",
     "asin",
+    "assume_in_range",
     "atan2",
     "atomic_add",
     "atomic_and",
+    "atomic_cas",
+    "atomic_exchange",
     "atomic_max",
     "atomic_min",
     "atomic_mul",
@@ -105,11 +114,14 @@ __all__ = [
     "bfloat16",
     "bit_cast",
     "bit_shr",
+    "block_local",
+    "cache_read_only",
     "cast",
     "ceil",
     "cos",
     "data_oriented",
     "dataclass",
+    "eig",
     "exp",
     "f16",
     "f32",
@@ -118,6 +130,7 @@ __all__ = [
     "float32",
     "float64",
     "floor",
+    "frexp",
     "func",
     "grouped",
     "i8",
@@ -130,10 +143,12 @@ __all__ = [
     "int64",
     "log",
     "loop_config",
+    "make_spd",
     "max",
     "min",
     "ndrange",
     "one",
+    "polar_decompose",
     "pow",
     "pyfunc",
     "randn",
@@ -145,10 +160,13 @@ __all__ = [
     "rsqrt",
     "select",
     "sin",
+    "solve",
     "sqrt",
     "static",
     "static_assert",
     "static_print",
+    "svd",
+    "sym_eig",
     "tan",
     "tanh",
     "template",
@@ -162,5 +180,6 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "volatile_load",
     "zero",
 ]

@@ -19,7 +19,7 @@ from lanewise._lang import dtypes, source
 from lanewise._lang.annotations import NdarrayType, Template
 from lanewise._lang.dtypes import DType
 from lanewise._lang.matrix import MatrixType
-from lanewise._lang.roles import F, trace
+from lanewise._lang.roles import IN_PLAIN_KERNEL, F, trace
 from lanewise._lang.struct import StructType
 
 _VALUE_TYPES = (DType, MatrixType, StructType)
@@ -34,6 +34,8 @@ class Parameter(NamedTuple):
 
 def resolve_annotation(annotation: Any) -> Any:
     """Return what an annotation means to a kernel under the current defaults, or None."""
+    if isinstance(annotation, type):
+        annotation = vars(annotation).get("_annotation", annotation)
     if annotation is Template or annotation is NdarrayType:
         return annotation()
     if isinstance(annotation, (Template, NdarrayType, StructType)):
@@ -198,6 +200,10 @@ class Func:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if _core.is_tracing():
             return trace(self, *args, **kwargs)
+        if IN_PLAIN_KERNEL.get():
+            from lanewise._plain.calls import call_func
+
+            return call_func(self._func_definition, args, kwargs)
         name = self._func_definition.function.__name__
         raise LanewiseSyntaxError(f"'{name}' is a func, so only a kernel or a func can call it")
 
@@ -215,8 +221,8 @@ class PyFunc(Func):
     """What `lw.pyfunc` makes of a function."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if _core.is_tracing():
-            return trace(self, *args, **kwargs)
+        if _core.is_tracing() or IN_PLAIN_KERNEL.get():
+            return super().__call__(*args, **kwargs)
         return self._func_definition.function(*args, **kwargs)
 
 

@@ -70,6 +70,18 @@ f64 = float64 = DType(12, "f64", "float64")
 BY_CODE = (u1, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64)
 
 
+def from_numpy(dtype: np.dtype[Any]) -> DType:
+    """Return the scalar type with the same bits as a NumPy dtype.
+
+    Raises:
+        TypeError: If there is none.
+    """
+    for scalar in BY_CODE:
+        if scalar._numpy_name == dtype.name:
+            return scalar
+    raise TypeError(f"Lanewise has no scalar type like NumPy's {dtype}")
+
+
 class DefaultUnsigned:
     """Stands for the unsigned type as wide as `default_ip`, as `int` does for the signed one."""
 

@@ -60,6 +60,24 @@ def atomic_xor(x: Any, y: Any) -> Any:
 
 
 @intrinsic
+def atomic_exchange(x: Any, y: Any) -> Any:
+    """Store `y` in the variable or element `x` in one step, and return its old value."""
+    kernel_only("atomic_exchange")
+
+
+@intrinsic
+def atomic_cas(x: Any, expected: Any, desired: Any) -> Any:
+    """In one step, store `desired` in the integer `x` if it is `expected`. Return its old value."""
+    kernel_only("atomic_cas")
+
+
+@intrinsic
+def volatile_load(x: Any) -> Any:
+    """Read the element `x` from memory each time, so that another thread's write is seen."""
+    kernel_only("volatile_load")
+
+
+@intrinsic
 def _random_bits() -> Any:
     kernel_only("random")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from lanewise._lang import dtypes
 from lanewise._lang.host_matrix import HostMatrix, elementwise, unwrap
-from lanewise._lang.roles import intrinsic, kernel_only, library, replaces
+from lanewise._lang.roles import intrinsic, library, replaces, require_plain_kernel
 
 
 @intrinsic
@@ -24,7 +24,14 @@ def cast(x: Any, dtype: Any) -> Any:
 @intrinsic
 def bit_cast(x: Any, dtype: Any) -> Any:
     """Read the bits of each component as another type of the same width."""
-    kernel_only("bit_cast")
+    require_plain_kernel("bit_cast")
+    target = dtypes.resolve_scalar(dtype).numpy
+
+    def reinterpret(a: Any) -> Any:
+        kind = "f" if np.asarray(a).dtype.kind == "f" else "u"
+        return np.asarray(a).astype(f"{kind}{target.itemsize}").view(target)
+
+    return elementwise(reinterpret, x)
 
 
 @intrinsic
@@ -196,13 +203,26 @@ def one(x: Any) -> Any:
 @intrinsic
 def popcnt(x: Any) -> Any:
     """Return the number of bits that are set in an integer."""
-    kernel_only("popcnt")
+    require_plain_kernel("popcnt")
+    return _of_bits(lambda bits, width: bits.bit_count(), x)
 
 
 @intrinsic
 def clz(x: Any) -> Any:
     """Return the number of zero bits above an integer's highest one."""
-    kernel_only("clz")
+    require_plain_kernel("clz")
+    return _of_bits(lambda bits, width: width - bits.bit_length(), x)
+
+
+def _of_bits(function: Any, x: Any) -> Any:
+    """Python integers are `default_ip` wide, unless they need more."""
+    default = 8 * dtypes.resolve_scalar(int).numpy.itemsize
+
+    def apply(n: Any) -> int:
+        width = default if int(n).bit_length() <= default else 64
+        return function(int(n) % 2**width, width)
+
+    return elementwise(np.vectorize(apply), x)
 
 
 # The rest serves the standard library.
@@ -220,6 +240,12 @@ def fold(combiner: str, values: Any) -> Any:
 def shape_of(x: Any) -> tuple[int, ...]:
     """Return the shape of a scalar, vector or matrix."""
     return np.shape(unwrap(x))
+
+
+@intrinsic
+def dtype_of(x: Any) -> Any:
+    """Return the scalar type of a scalar, vector or matrix."""
+    return dtypes.from_numpy(np.asarray(unwrap(x)).dtype)
 
 
 @intrinsic

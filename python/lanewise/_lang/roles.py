@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, NoReturn, TypeVar, cast
 
 from lanewise import _core
@@ -21,6 +22,9 @@ ITERATING = "iterating"
 # These are keyed by identity, since a callee need not be hashable.
 ROLES: dict[int, str] = {}
 SUBSTITUTES: dict[int, Callable[..., Any]] = {}
+
+IN_PLAIN_KERNEL = ContextVar("in_plain_kernel", default=False)
+"""Whether Python is running a kernel itself, under `arch=lw.python`."""
 
 
 def _giving(role: str) -> Callable[[F], F]:
@@ -82,3 +86,9 @@ def replaces(*originals: object) -> Callable[[F], F]:
 def kernel_only(name: str) -> NoReturn:
     """Refuse a call from Python."""
     raise LanewiseSyntaxError(f"{name}() can be called only inside a kernel or a func")
+
+
+def require_plain_kernel(name: str) -> None:
+    """Refuse a call from Python, unless Python is running a kernel."""
+    if not IN_PLAIN_KERNEL.get():
+        kernel_only(name)

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import linecache
-import sys
-import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import NamedTuple
 
 from lanewise._errors import LanewiseCompilationError
+from lanewise._lang import recover
 
 
 class Source(NamedTuple):
@@ -21,17 +19,19 @@ class Source(NamedTuple):
     line_offset: int  # Turns the tree's line numbers into the file's.
 
 
-def file_lines(function: FunctionType) -> list[str]:
-    """Return the lines of the file or notebook cell that defines `function`, as they are now."""
-    path = function.__code__.co_filename
-    linecache.checkcache(path)
-    return linecache.getlines(path, function.__globals__)
+def file_lines(function: FunctionType) -> list[str] | recover.SourceLost:
+    """Return the lines that define `function`, or why there are none, for `parse` to report."""
+    try:
+        return recover.lines_of(function)
+    except recover.SourceLost as lost:
+        return recover.SourceLost(*lost.args)  # Without the frames of its traceback.
 
 
-def parse(function: FunctionType, lines: list[str]) -> Source:
+def parse(function: FunctionType, lines: list[str] | recover.SourceLost) -> Source:
     """Parse the definition of `function` out of its file's lines."""
     code = function.__code__
-    lines = lines or _interactive_lines(code)
+    if isinstance(lines, recover.SourceLost):
+        raise _cannot_find(code, *lines.args)
     start = code.co_firstlineno - 1
     for end in _possible_ends(lines, start):
         own = [line.rstrip("\r\n") for line in lines[start:end]]
@@ -46,11 +46,17 @@ def parse(function: FunctionType, lines: list[str]) -> Source:
         if isinstance(tree, ast.FunctionDef) and tree.name == code.co_name:
             return Source(tree, code.co_filename, start + 1, own, start - len(header))
         break
-    raise LanewiseCompilationError(
+    raise _cannot_find(
+        code,
+        "its line holds no plain `def` of that name",
+        "define it with `def`; if the file has been edited, reload the module",
+    )
+
+
+def _cannot_find(code: CodeType, reason: str, advice: str) -> Exception:
+    return LanewiseCompilationError(
         f"{code.co_filename}:{code.co_firstlineno}: error: cannot find the source of "
-        f"'{code.co_name}', so it cannot be compiled\n"
-        "help: define it with `def` in a file or a notebook; for exec(), write the code to a file "
-        "and give that path to compile()"
+        f"'{code.co_name}', so it cannot be compiled: {reason}\nhelp: {advice}"
     )
 
 
@@ -64,25 +70,3 @@ def _possible_ends(lines: list[str], start: int) -> Iterator[int]:
         if text and text[0] not in "#)" and len(lines[number]) - len(text) <= depth:
             yield number
     yield len(lines)
-
-
-def _interactive_lines(code: CodeType) -> list[str]:
-    """Return the source of code typed at a prompt or given to `python -c`, if it is known."""
-    if hasattr(linecache, "_getlines_from_code") and (kept := linecache._getlines_from_code(code)):
-        return list(kept)
-    for option, text in zip(sys.orig_argv, sys.orig_argv[1:]):
-        if option.startswith("-") and option.endswith("c") and _defines(text, code):
-            return text.split("\n")
-    return []
-
-
-def _defines(text: str, code: CodeType) -> bool:
-    def holds(outer: CodeType) -> bool:
-        return outer == code or any(holds(c) for c in outer.co_consts if isinstance(c, CodeType))
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return holds(compile(text, code.co_filename, "exec", dont_inherit=True))
-    except (SyntaxError, ValueError):
-        return False

@@ -52,7 +52,16 @@ class Array(Exporter):
     An element that is a vector or matrix is a view, so ``x[3].y = 1`` changes the array.
     """
 
-    _OWN_ATTRIBUTES = ("_dtype", "_element_shape", "_shape", "_order", "_grad", "dual", "_storage")
+    _OWN_ATTRIBUTES = (
+        "_dtype",
+        "_element_shape",
+        "_shape",
+        "_order",
+        "_grad",
+        "dual",
+        "_storage",
+        "_tiling",
+    )
 
     _grad: Any = None
     dual: Any = None
@@ -98,7 +107,7 @@ class Array(Exporter):
                 f"needs_grad and needs_dual take a floating-point dtype, not {self.dtype}"
             )
         if needs_grad:
-            self.grad = self._zeros_like()
+            self._grad, self._has_gradient = self._zeros_like(), True
         if needs_dual:
             self.dual = self._zeros_like()
 
@@ -147,7 +156,7 @@ class Array(Exporter):
         first = element.flat[0]
         # NumPy repeats one scalar several times faster than a short row.
         is_uniform = element.tobytes() == first.tobytes() * element.size
-        self._view(as_bits=True)[...] = first if is_uniform else element
+        self._tiles(as_bits=True)[...] = first if is_uniform else element
 
     def copy_from(self, other: Array) -> None:
         """Copy the elements of a field or ndarray of the same shape, converting their dtype.
@@ -163,7 +172,8 @@ class Array(Exporter):
         if (other.shape, other._element_shape) != (self.shape, self._element_shape):
             raise ValueError(f"cannot copy {other!r} into {self!r}: their shapes differ")
         as_bits = other.dtype is self.dtype
-        np.copyto(self._view(as_bits), other._view(as_bits), casting="unsafe")
+        target = self._tiles(as_bits)
+        np.copyto(target, other._tiles(as_bits).reshape(target.shape), casting="unsafe")
 
     def from_numpy(self, array: Any) -> None:
         """Copy from a NumPy array whose last axes are the element's, converting its dtype.
@@ -177,7 +187,7 @@ class Array(Exporter):
         source = np.asarray(array)
         if source.dtype.kind not in "biuf" and source.dtype.name != "bfloat16":
             raise TypeError(f"cannot copy an array of dtype {source.dtype} into {self!r}")
-        self._assign(self._view(), source)
+        self._assign(self._tiles(), source)
 
     def from_torch(self, tensor: Any) -> None:
         """Copy from a PyTorch tensor whose last axes are the element's, converting its dtype.
@@ -189,16 +199,16 @@ class Array(Exporter):
         from lanewise._storage import torch_support
 
         source = _core.Array(torch_support.values_of(tensor, self.dtype), None, ())
-        self._assign(self._view(as_bits=True), source._view(as_bits=True))
+        self._assign(self._tiles(as_bits=True), source._view(as_bits=True))
 
     def _assign(self, target: Any, source: Any) -> None:
-        if source.shape != target.shape:
+        shape = self.shape + self._element_shape
+        if source.shape != shape:
             # A vector and a matrix of one column stand for each other.
             column = (*self.shape, *self._element_shape[:1], 1)
-            if not self._element_shape or {source.shape, target.shape} != {column, column[:-1]}:
-                raise ValueError(f"{self!r} takes shape {target.shape}, not {source.shape}")
-            source = source.reshape(target.shape)
-        np.copyto(target, source, casting="unsafe")
+            if not self._element_shape or {source.shape, shape} != {column, column[:-1]}:
+                raise ValueError(f"{self!r} takes shape {shape}, not {source.shape}")
+        np.copyto(target, source.reshape(target.shape), casting="unsafe")
 
     def __iter__(self) -> NoReturn:
         raise TypeError("only a kernel can loop over an array; in Python, loop over to_numpy()")

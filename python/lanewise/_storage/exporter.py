@@ -20,6 +20,7 @@ class Exporter(_core.Array):
 
     _dtype: DType
     _element_shape: tuple[int, ...]
+    _tiling: Any = None  # Set once an array is placed in blocks.
 
     def to_numpy(
         self, dtype: Any = None, *, copy: bool | None = True, axes: Axes = None
@@ -92,7 +93,8 @@ class Exporter(_core.Array):
     def _to_numpy(
         self, dtype: Any, copy: bool | None, keep_dims: bool | None, axes: Axes
     ) -> NumpyArray:
-        view: NumpyArray = self._view()
+        can_copy = copy is None or copy
+        view: NumpyArray = (self._compact_copy() if can_copy and self._is_blocked else self)._view()
         if keep_dims is not None:
             view = self._with_columns(view, keep_dims)
         if axes is not None:
@@ -116,7 +118,7 @@ class Exporter(_core.Array):
         from lanewise._storage import torch_support
 
         obstacle = self._obstacle(can_mark_read_only=False)
-        source = self._compact_copy() if self._is_reversed else self
+        source = self._compact_copy() if self._is_reversed or self._is_blocked else self
         view = torch_support.view_of(source._capsule(versioned=False))
         if keep_dims is not None:
             view = self._with_columns(view, keep_dims)
@@ -135,6 +137,8 @@ class Exporter(_core.Array):
         """Return why a DLPack consumer cannot be given the memory itself."""
         if self._is_reversed:
             return "it has negative strides"
+        if self._is_blocked:
+            return "it is placed in blocks, which no strides describe"
         if self._is_read_only and not can_mark_read_only:
             return "it is read-only, and the receiver would not know"
         return None
@@ -150,8 +154,13 @@ class Exporter(_core.Array):
     def _compact_copy(self) -> _core.Array:
         extents = self._extents
         twin = _core.Array(self._dtype.code, (), extents, range(len(extents)), (), False)
-        np.copyto(twin._view(as_bits=True), self._view(as_bits=True))
+        tiles = self._tiles(as_bits=True)
+        np.copyto(twin._view(as_bits=True).reshape(tiles.shape), tiles)
         return twin
+
+    def _tiles(self, as_bits: bool = False) -> NumpyArray:
+        """Return a view in which a blocked axis is split into several, outermost first."""
+        return self._tiling.view(self, as_bits) if self._is_blocked else self._view(as_bits)
 
 
 def _read_axes(axes: Sequence[int], count: int) -> list[int]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import enum
 from typing import Any
 
-from lanewise import _runtime
+from lanewise import _core, _runtime
+from lanewise._errors import LanewiseRuntimeError
 from lanewise._lang import dtypes
 from lanewise._lang.struct import StructType
 from lanewise._storage import structs
@@ -28,13 +29,47 @@ class Field(Array):
     """The base class of what `lw.field` returns."""
 
     name: str = ""
+    _snode: Any = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The extent of each axis, without the element's."""
+        if self._shape is None:
+            self._finish_placement()
+        return self._shape
+
+    @property
+    def snode(self) -> Any:
+        """The field's own node, at the bottom of its tree."""
+        if self._snode is None:
+            from lanewise._storage.placement import node_of
+
+            self._snode = node_of(self)
+        return self._snode
+
+    def parent(self, n: int = 1) -> Any:
+        """Return the node `n` levels above the field's own."""
+        return self.snode.parent(n)
+
+    def _finish_placement(self) -> None:
+        if self._snode is None:
+            raise LanewiseRuntimeError(
+                f"{self!r} has no memory; give it a shape, or place it as in "
+                "lw.root.dense(lw.i, n).place(x)"
+            )
+        self._snode._finish_placement(self)
 
     def _zeros_like(self) -> Field:
+        if self._shape is None:
+            return _unplaced(type(self), self.dtype, self._element_shape, "")
         origin = tuple(self._origin)
         return type(self)(self.dtype, self._element_shape, self.shape, self._order, origin)
 
     def __repr__(self) -> str:
-        return f"<{self._describe(f'field {self.name!r}' if self.name else 'field')}>"
+        kind = f"field {self.name!r}" if self.name else "field"
+        if self._shape is None:
+            return f"<unplaced {kind} of {self.dtype}>"
+        return f"<{self._describe(kind)}>"
 
 
 class ScalarField(Field):
@@ -110,7 +145,8 @@ def field(
 
     Args:
         dtype: A scalar, vector, matrix or struct type.
-        shape: The extent of each axis. With ``()``, the one element is ``x[None]``.
+        shape: The extent of each axis. With ``()``, the one element is ``x[None]``. Without
+            a shape, the field is left for `lw.root` or a `FieldsBuilder` to place.
         order: The axes as they nest in memory, outermost first: ``"ji"`` is column-major.
         name: Shown by `repr`.
         offset: The lowest index of each axis. It may be negative.
@@ -145,18 +181,30 @@ def field(
             interleave=layout is Layout.AOS and shape is not None,
         )
     scalar, element_shape = element_of(dtype)
-    if shape is None:
-        raise NotImplementedError("a field needs a shape: lw.root placement is not supported yet")
     if not isinstance(layout, Layout):
         raise TypeError(f"layout must be lw.Layout.AOS or lw.Layout.SOA, not {layout!r}")
+    kind = MatrixField if element_shape else ScalarField
+    if shape is None:
+        if order is not None or offset is not None:
+            raise ValueError("a field with no shape takes its order and offset from place()")
+        result = _unplaced(kind, scalar, element_shape, name)
+        result._add_derivatives(needs_grad, needs_dual)
+        return result
     extents = read_shape(shape)
     axes = _read_order(order, len(extents))
     components = [len(extents) + axis for axis in range(len(element_shape))]
     nesting = components + axes if layout is Layout.SOA else axes + components
-    kind = MatrixField if element_shape else ScalarField
     result = kind(scalar, element_shape, extents, nesting, read_offset(offset, extents))
     result.name = name
     result._add_derivatives(needs_grad, needs_dual)
+    return result
+
+
+def _unplaced(kind: Any, dtype: dtypes.DType, element_shape: tuple[int, ...], name: str) -> Field:
+    result = kind.__new__(kind)
+    _core.Array.__init__(result, dtype.code, element_shape, True)
+    result._learn(dtype, element_shape, None, ())
+    result.name, result._config = name, _runtime.config
     return result
 
 

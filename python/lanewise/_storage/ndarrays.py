@@ -33,6 +33,11 @@ class Ndarray(Array):
         """``()`` for scalars, ``(n,)`` for vectors and ``(n, m)`` for matrices."""
         return self._element_shape
 
+    def _slice(self, bounds: slice) -> Ndarray:
+        from lanewise._storage.buffer_view import slice_of
+
+        return slice_of(self, bounds)
+
     def __reduce__(self) -> Any:
         from lanewise._storage import pickling
 

@@ -72,7 +72,7 @@ unpickle.__module__ = "lanewise"
 
 
 def _bytes_of(array: Array) -> bytes:
-    return bytes(array._view(as_bits=True).tobytes())
+    return bytes(array._tiles(as_bits=True).tobytes())
 
 
 def _restore(state: Mapping[str, Any], data: bytes) -> Array:

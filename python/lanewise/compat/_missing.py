@@ -8,8 +8,7 @@ FEATURES = {
     "image, video and mesh files": "tools",
     "automatic differentiation": "ad stop_grad",
     "sparse data structures": (
-        "activate append deactivate deactivate_all_snodes is_active length no_activate "
-        "rescale_index sparse"
+        "activate append deactivate deactivate_all_snodes is_active length no_activate sparse"
     ),
     "sparse matrices": "linalg sparse_matrix_builder types.sparse_matrix_builder",
     "quantised types": "BitpackedFields types.quant",
@@ -21,6 +20,14 @@ FEATURES = {
     "GPU clocks": "clock_counter clock_freq_hz",
     "streams": "Event Stream create_event create_stream stream_parallel",
     "graph checkpoints": "GraphStatus checkpoint",
+    "addresses of elements": "get_addr",
+    "device-wide algorithms within kernels": (
+        "algorithms.exclusive_scan_add algorithms.exclusive_scan_max algorithms.exclusive_scan_min "
+        "algorithms.exclusive_scan_scratch_slots algorithms.reduce_add algorithms.reduce_max "
+        "algorithms.reduce_min algorithms.reduce_scratch_slots algorithms.reduce_by_key_add "
+        "algorithms.reduce_by_key_scratch_slots algorithms.select algorithms.select_scratch_slots "
+        "algorithms.sort algorithms.sort_scratch_slots"
+    ),
     "profiling": "profiler",
 }
 

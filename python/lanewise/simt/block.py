@@ -9,7 +9,7 @@ __all__ = ["SharedArray", "global_thread_idx", "sync", "thread_idx"]
 
 
 @_library
-def SharedArray(shape: _Any, dtype: _Any) -> _Any:  # noqa: N802
+def SharedArray(shape: _Any, dtype: _Any) -> _Any:
     """Return an array that the block's threads share, with unspecified contents.
 
     Args:

@@ -167,6 +167,8 @@ Domain domain_of(Context& context, const Value& iterable, Node written) {
     domain = ndrange_domain(context, over);
   } else if (const ir::ArrayType* type = context.array_type(over)) {
     domain = array_domain(context, over, *type, written);
+  } else if (nb::hasattr(over, "_cells")) {
+    domain = ndrange_domain(context, over.attr("_cells")());
   } else {
     throw context.error(ErrorKind::Type, "a runtime loop cannot run over {}", describe(over))
         .help(is_grouped

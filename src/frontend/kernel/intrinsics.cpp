@@ -106,6 +106,10 @@ Value bit_cast(State& state, const Values& arguments) {
   return state.symbol(state.builder().bitcast(x, dtype));
 }
 
+Value dtype_of(State& state, const Values& arguments) {
+  return from_dtype(to_ir(state, arguments[0])->dtype());
+}
+
 /// `lw.f64(x)`
 Value typed_literal(State& state, const Values& arguments) {
   const Value& x = arguments[1];
@@ -215,6 +219,20 @@ Value atomic(State& state, const Values& arguments) {
   return state.symbol(update(state, kCombiner, target, operand));
 }
 
+template <Opcode kCode>
+Value synchronizing(State& state, const Values& arguments) {
+  if (kCode == Opcode::Observe && state.get<Reference>(arguments[0]) == nullptr) {
+    throw state.error(ErrorKind::Type, "volatile_load() takes an array's element, such as x[i]");
+  }
+  const Reference& target = writable(state, arguments[0]);
+  if (kCode == Opcode::Cas) require_integers(state, "atomic_cas", {target.root});
+  ir::Values values;
+  for (const Value& value : std::span(arguments).subspan(1)) {
+    values.push_back(convert_for_store(state, value, target.type()));
+  }
+  return state.symbol(synchronize(state, kCode, target, values));
+}
+
 Value random_bits(State& state, const Values& /*arguments*/) {
   return state.symbol(state.builder().random());
 }
@@ -287,6 +305,8 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"atan2", {Folds, real_function<Opcode::Atan2>}},
     {"atomic_add", {Refers, atomic<Opcode::Add>}},
     {"atomic_and", {Refers, atomic<Opcode::And>}},
+    {"atomic_cas", {Refers, synchronizing<Opcode::Cas>}},
+    {"atomic_exchange", {Refers, synchronizing<Opcode::Exchange>}},
     {"atomic_max", {Refers, atomic<Opcode::Max>}},
     {"atomic_min", {Refers, atomic<Opcode::Min>}},
     {"atomic_mul", {Refers, atomic<Opcode::Mul>}},
@@ -305,6 +325,7 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"construct_struct", {Builds, construct_struct}},
     {"convert", {Folds, cast}},
     {"cos", {Folds, real_function<Opcode::Cos>}},
+    {"dtype_of", {Builds, dtype_of}},
     {"exp", {Folds, real_function<Opcode::Exp>}},
     {"fill", {Refers, fill}},
     {"filled", {Builds, filled}},
@@ -337,6 +358,7 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"tanh", {Folds, real_function<Opcode::Tanh>}},
     {"thread_property", {Builds, thread_property}},
     {"untyped_struct", {Builds, untyped_struct}},
+    {"volatile_load", {Refers, synchronizing<Opcode::Observe>}},
     {"zero", {Folds, constant_like<0>}},
 };
 

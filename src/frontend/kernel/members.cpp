@@ -200,6 +200,9 @@ Value array_attribute(Context& context, const Value& object, const ir::ArrayType
   if (name == "fill") return bind_method(language().fill_array, object);
   if (name == "n" && type.element.rank != 0) return nb::int_(type.element.rows);
   if (name == "m" && type.element.rank != 0) return nb::int_(type.element.cols);
+  if (name == "size" && type.rank() == 1 && !type.is_static()) {
+    return context.symbol(runtime_extent(context, array_of(context, object, written), 0));
+  }
   if (name != "shape") return {};
   Values extents;
   for (int axis = 0; axis < type.rank(); ++axis) {

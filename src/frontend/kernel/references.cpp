@@ -105,6 +105,30 @@ void overwrite(Context& context, const Value& target, const Value& value) {
   store(context, reference, convert_for_store(context, value, reference.type()));
 }
 
+ir::Value* synchronize(Context& context, ir::Opcode code, Reference reference,
+                       const ir::Values& values) {
+  const ir::Shape element = reference.root->type.shape();
+  for (int axis = 0; axis < element.rank; ++axis) {
+    Pick& pick = reference.picks[axis];
+    if (pick.kind != Pick::Kind::Whole) continue;
+    pick.kind = Pick::Kind::Several;
+    for (int k = 0; k < element.extent(axis); ++k) pick.positions.push_back(k);
+  }
+  int component = 0;
+  return for_each_access(context, reference, nullptr,
+                         [&](ir::Builder& builder, const ir::Values& subscripts, ir::Value*) {
+                           ir::Values parts;
+                           for (ir::Value* value : values)
+                             parts.push_back(builder.extract(value, component));
+                           ++component;
+                           if (code == ir::Opcode::Cas)
+                             parts = {builder.make(ir::Shape::vector(2), parts)};
+                           return builder.value(
+                               code, ir::concat(ir::concat({reference.root}, subscripts), parts),
+                               reference.root->dtype(), {.bounds = builder.bounds});
+                         });
+}
+
 Value snapshot(Context& context, const Value& value) {
   return map_symbols(value, [&](const Value& symbol) {
     const auto* reference = context.get<Reference>(symbol);

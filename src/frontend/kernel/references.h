@@ -14,6 +14,10 @@ void store(Context& context, const Reference& reference, ir::Value* value);
 /// `value` has the reference's type. Gives the old value.
 ir::Value* update(Context& context, ir::Opcode combiner, const Reference& reference,
                   ir::Value* value);
+/// Applies `exchange`, `cas` or `observe` to each component, with its part of each of the values
+/// given, which have the reference's type. Gives the old value.
+ir::Value* synchronize(Context& context, ir::Opcode code, Reference reference,
+                       const ir::Values& values);
 
 /// Assigns to a reference, or to a struct or list of them.
 void overwrite(Context& context, const Value& target, const Value& value);

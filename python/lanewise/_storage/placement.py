@@ -1,0 +1,266 @@
+"""Trees of nodes that say how fields lie in memory."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from lanewise import _core, _runtime
+from lanewise._errors import LanewiseRuntimeError
+from lanewise._lang.control import ndrange
+from lanewise._lang.matrix import Vector
+from lanewise._lang.roles import library
+from lanewise._storage import cells
+from lanewise._storage.array import Shape, integers
+from lanewise._storage.fields import Field, read_offset
+from lanewise._storage.structs import StructField
+
+Axes = Sequence[int]
+
+
+def axes(*numbers: int) -> list[int]:
+    """Return the axes with these numbers, for `dense`. `lw.ik` is `lw.axes(0, 2)`."""
+    return list(_read_axes(numbers))
+
+
+def _read_axes(given: Axes) -> tuple[int, ...]:
+    numbers = integers("axes", given)
+    if len(set(numbers)) < len(numbers) or not all(0 <= n < _core.MAX_RANK for n in numbers):
+        raise ValueError(f"axes must differ, and be from 0 to {_core.MAX_RANK - 1}, not {numbers}")
+    return numbers
+
+
+class SNodeTree:
+    """The memory of the fields below one root."""
+
+    def __init__(self) -> None:
+        self._config = _runtime.ensure_started()
+        self._top: list[cells.Grid | cells.Member] = []
+        self._arrays: weakref.WeakValueDictionary[int, Any] | None = None
+
+    def destroy(self) -> None:
+        """Free the fields now. Using one afterwards raises `RuntimeError`."""
+        for array in list((self._arrays or {}).values()):
+            array._destroy()
+
+    def _check_open(self) -> None:
+        if self._config is not _runtime.config:
+            raise LanewiseRuntimeError("this node was made before lw.reset() or lw.init()")
+        if self._arrays is not None:
+            raise LanewiseRuntimeError(
+                "this node's tree has been finalised, so its layout is fixed; "
+                "start again from lw.root or a new FieldsBuilder"
+            )
+
+    def _allocate(self) -> None:
+        self._check_open()
+        self._arrays = weakref.WeakValueDictionary({id(a): a for a in cells.allocate(self._top)})
+
+
+class SNode:
+    """A grid of cells, each of which holds fields and further grids. See `lw.root`."""
+
+    def __init__(self, parent: SNode, content: Any, origin: tuple[int, ...] = ()) -> None:
+        self._tree: SNodeTree = parent._tree
+        self._parent: SNode | None = parent
+        self._parts: list[Any] | None = getattr(content, "parts", None)
+        self._extents: dict[int, int] = dict(parent._extents)
+        for axis, extent in getattr(content, "extents", {}).items():
+            self._extents[axis] = self._extents.get(axis, 1) * extent
+        self._origin = origin
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """For each axis in use, the product of its extents from the root to this node."""
+        return tuple(extent for _, extent in sorted(self._extents.items()))
+
+    def parent(self, n: int = 1) -> SNode | None:
+        """Return the node `n` levels up, or None if that is above the root."""
+        node: SNode | None = self
+        for _ in range(n):
+            node = node and node._parent
+        return node
+
+    def dense(self, axes: Axes, dimensions: Shape) -> SNode:
+        """Put a grid in each cell, and return it.
+
+        Args:
+            axes: Such as `lw.ij`. The cells lie in row-major order of the axes' numbers.
+            dimensions: The extent of each axis, or one for them all.
+        """
+        numbers, extents = _read_axes(axes), integers("dimensions", dimensions)
+        if len(extents) == 1:
+            extents *= len(numbers)
+        if len(extents) != len(numbers) or min(extents, default=1) < 1:
+            raise ValueError(f"{len(numbers)} axes need as many positive extents, not {extents}")
+        grid = cells.Grid(dict(sorted(zip(numbers, extents))), [])
+        self._open_parts().append(grid)
+        return SNode(self, grid)
+
+    def place(self, *fields: Any, offset: Shape | None = None) -> SNode:
+        """Put an element of each field in each cell, and return this node.
+
+        Args:
+            *fields: Fields that were made without a shape, or lists of them.
+            offset: The lowest index of each axis.
+        """
+        parts, origin = self._open_parts(), read_offset(offset, self.shape)
+        placed = _flatten(fields)
+        for position, field in enumerate(placed):
+            if field._shape is not None or any(field is other for other in placed[:position]):
+                raise LanewiseRuntimeError(f"{field!r} cannot be placed a second time")
+            if vars(field)["_config"] is not self._tree._config:
+                raise LanewiseRuntimeError(f"{field!r} was made before lw.reset() or lw.init()")
+        for field in placed:
+            axis_count = len(self.shape + field._element_shape)
+            field._learn(field.dtype, field._element_shape, self.shape, range(axis_count))
+            field._snode = SNode(self, None, origin)
+            parts.append(cells.Member.of(field))
+        return self
+
+    def _open_parts(self) -> list[Any]:
+        self._tree._check_open()
+        if self._parts is None:
+            raise LanewiseRuntimeError("a field's own node holds nothing else; use its parent()")
+        return self._parts
+
+    def _cells(self) -> ndrange:
+        """Return what a kernel's `for` over this node runs through."""
+        lows = itertools.chain(self._origin, itertools.repeat(0))
+        return ndrange(*((low, low + extent) for extent, low in zip(self.shape, lows)))
+
+    def _finish_placement(self, field: Field) -> None:
+        with _runtime._lock:
+            if self._tree._arrays is not None:
+                return
+            top = self
+            while top._parent is not None:
+                top = top._parent
+            if top is not root:
+                raise LanewiseRuntimeError(f"call finalize() on the FieldsBuilder of {field!r}")
+            self._tree._allocate()
+
+    def _refuse_sparse(self, name: str) -> NoReturn:
+        raise NotImplementedError(
+            f"{name}() is not supported yet: Lanewise has no sparse data structures; use dense()"
+        )
+
+    def pointer(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raise `NotImplementedError`: sparse nodes are not supported yet."""
+        self._refuse_sparse("pointer")
+
+    def bitmasked(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raise `NotImplementedError`: sparse nodes are not supported yet."""
+        self._refuse_sparse("bitmasked")
+
+    def dynamic(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raise `NotImplementedError`: sparse nodes are not supported yet."""
+        self._refuse_sparse("dynamic")
+
+    def deactivate_all(self) -> None:
+        """Do nothing, since a dense cell is always active."""
+
+    def quant_array(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raise `NotImplementedError`: quantised types are not supported yet."""
+        raise NotImplementedError(
+            "quant_array() is not supported yet: Lanewise has no quantised types"
+        )
+
+    def lazy_grad(self) -> NoReturn:
+        """Raise `NotImplementedError`: gradients are not supported yet."""
+        raise NotImplementedError("gradients (lazy_grad, lazy_dual) are not supported yet")
+
+    lazy_dual = lazy_grad
+
+    def __repr__(self) -> str:
+        return f"<node of shape {self.shape}>"
+
+
+def _flatten(fields: Sequence[Any]) -> list[Field]:
+    flat = []
+    for item in fields:
+        if isinstance(item, (list, tuple)):
+            flat += _flatten(item)
+        elif isinstance(item, StructField):
+            flat += item._leaves()
+        elif isinstance(item, Field):
+            flat.append(item)
+        else:
+            raise TypeError(f"place() takes fields, not {type(item).__name__}")
+    return flat
+
+
+class FieldsBuilder(SNode):
+    """The root of a tree whose fields get their memory at `finalize`.
+
+    Example:
+        >>> builder, x = lw.FieldsBuilder(), lw.field(lw.i32)
+        >>> builder.dense(lw.i, 5).dense(lw.i, 3).place(x).shape
+        (15,)
+        >>> tree = builder.finalize()
+        >>> x[14]
+        0
+        >>> tree.destroy()
+    """
+
+    def __init__(self) -> None:
+        self._tree = SNodeTree()
+        self._parent, self._parts, self._extents, self._origin = None, self._tree._top, {}, ()
+
+    def finalize(self) -> SNodeTree:
+        """Allocate the fields, after which the tree cannot change."""
+        with _runtime._lock:
+            self._tree._allocate()
+        return self._tree
+
+
+class _Root(SNode):
+    """A root that is finalised when one of its fields is first used, and then starts afresh."""
+
+    def __init__(self) -> None:
+        self._parent, self._extents, self._origin = None, {}, ()
+        self._growing: SNodeTree | None = None
+
+    @property
+    def _tree(self) -> SNodeTree:  # type: ignore[override]
+        with _runtime._lock:
+            tree = self._growing
+            if tree is None or tree._arrays is not None or tree._config is not _runtime.config:
+                tree = self._growing = SNodeTree()
+            return tree
+
+    def _open_parts(self) -> list[Any]:
+        return self._tree._top
+
+    def __repr__(self) -> str:
+        return "lw.root"
+
+
+root: SNode = _Root()
+
+
+def node_of(field: Field) -> SNode:
+    """Return a node that describes a field which was made with a shape."""
+    tree = SNodeTree()
+    tree._arrays = weakref.WeakValueDictionary()
+    grid = SNode(root, cells.Grid(dict(enumerate(field.shape)), []))
+    grid._tree = tree
+    return SNode(grid, None, tuple(field._origin))
+
+
+@library
+def rescale_index(a: Any, b: Any, I: Any) -> Any:
+    """Return the index in the field or node `b` of the cell that has the index `I` in `a`."""
+    return Vector(
+        [
+            I[k] // (old // new) if old > new else I[k] * (new // old)
+            for k, (old, new) in enumerate(zip(a.shape, b.shape))
+        ]
+    )
+
+
+i, j, k, l = axes(0), axes(1), axes(2), axes(3)
+ij, ik, il, jk, jl, kl = i + j, i + k, i + l, j + k, j + l, k + l
+ijk, ijl, ikl, jkl, ijkl = ij + k, ij + l, ik + l, jk + l, ij + kl
