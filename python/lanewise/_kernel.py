@@ -75,7 +75,10 @@ def kernel(
         return kernel
     if isinstance(function, (staticmethod, classmethod)):
         raise TypeError(f"put @{type(function).__name__} above @lw.kernel, not below it")
-    compiled: Any = _core.make_kernel(Definition(function))
+    definition = Definition(function)
+    if definition.class_name and definition.first_parameter not in function.__annotations__:
+        definition.is_method = True
+    compiled: Any = _core.make_kernel(definition)
     functools.update_wrapper(compiled, function)
     compiled.grad = _refuse_gradient
     return compiled

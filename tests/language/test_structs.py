@@ -208,6 +208,15 @@ def test_fill_grouped_offset_and_copy(frontend):
     assert b[-1, 2].kind == 1
 
 
+def test_views_and_gradients_are_per_member(frontend):
+    p = Particle.field(shape=3, needs_grad=True)
+    p.to_numpy(copy=False)["tag"]["kind"][1] = 5
+    p.grad[1].mass = 2
+    assert (p[1].tag.kind, p.mass.grad[1], p.grad.keys) == (5, 2, ["mass", "velocity"])
+    with pytest.raises(BufferError, match="export each member"):
+        np.from_dlpack(p)
+
+
 def test_any_name_may_be_a_member(frontend):
     Odd = lw.types.struct(keys=int, items=int, to_dict=int)
 

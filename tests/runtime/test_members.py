@@ -103,7 +103,7 @@ def test_faults_name_the_path(frontend):
     def misspelt(world: World):
         print(world.gravty)
 
-    with pytest.raises(lw.LanewiseTypeError, match="World has no member 'gravty'"):
+    with pytest.raises(lw.LanewiseCompilationError, match="World has no member 'gravty'"):
         misspelt(World(None, 1))
 
 
@@ -252,6 +252,62 @@ def test_ndarray_attributes_are_read_at_each_call(frontend):
     solver.x, solver.y = lw.ndarray(float, 3), lw.ndarray(float, 3)
     scene.run()
     assert solver.y.to_numpy().tolist() == [100] * 3
+
+
+@pytest.mark.parametrize("make", [lw.ndarray, lw.tensor])
+def test_plain_methods_and_properties_see_the_current_array(frontend, make):
+    class Sized:
+        @property
+        def size(self):
+            return self.x.shape[0]
+
+    @lw.data_oriented
+    class Solver(Sized):
+        @property
+        def last(self):
+            assert isinstance(self, Solver)
+            return self.x[super().size - 1]
+
+        @lw.kernel
+        def run(self) -> tuple[int, int]:
+            return self.size, self.last
+
+    solver = Solver()
+    for n in (2, 5):
+        solver.x = make(lw.i32, n)
+        solver.x.fill(10 * n)
+        assert solver.run() == (n, 10 * n)
+
+
+def test_private_names_slots_and_another_name_for_self(frontend):
+    @lw.data_oriented
+    class Box:
+        __slots__ = ("__x",)
+
+        def hold(self, value):
+            self.__x = lw.ndarray(int, ())
+            self.__x[None] = value
+
+        @lw.func
+        def __plus(this, __y):
+            return this.__x[None] + __y
+
+        @lw.kernel
+        def run(this) -> int:
+            return this.__plus(1)
+
+    box = Box()
+    for value in (3, 4):
+        box.hold(value)
+        assert box.run() == value + 1
+
+
+def test_static_code_may_inspect_a_dataclass(frontend):
+    @lw.kernel
+    def run(world: World) -> int:
+        return 1 if lw.static(hasattr(world, "scaled") and not hasattr(world, "other")) else 0
+
+    assert run(World(None, 0)) == 1
 
 
 def test_numbers_may_be_read_at_each_call_too(frontend):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 import __future__
 
+import ast
 import dataclasses
 import functools
 import inspect
@@ -56,6 +57,8 @@ class Definition:
         self.function = function
         code = function.__code__
         self.first_parameter = code.co_varnames[0] if code.co_argcount else None
+        owner = function.__qualname__.rpartition(".")[0].rpartition(".")[2]
+        self.class_name = "" if owner == "<locals>" else owner
         self.is_method = self.first_parameter in ("self", "cls")
         self.location = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
         self.enclosing_names = _names_for_annotations(function)
@@ -64,7 +67,10 @@ class Definition:
 
     @functools.cached_property
     def source(self) -> source.Source:
-        return source.parse(self.function, self._lines)
+        parsed = source.parse(self.function, self._lines)
+        if self.class_name and any("__" in line for line in parsed.lines):
+            _mangle_private_names(parsed.tree, self.class_name)
+        return parsed
 
     @functools.cached_property
     def _annotations(self) -> dict[str, Any]:
@@ -151,6 +157,15 @@ class Definition:
             f"    {' ' * len(before.lstrip())}^{'~' * (len(marked) - 1)}"
             + (f"\nhelp: {advice}" if advice else "")
         )
+
+
+def _mangle_private_names(tree: ast.FunctionDef, class_name: str) -> None:
+    """Rename `__x` to `_Class__x`, as Python's compiler does in a method."""
+    for node in ast.walk(tree):
+        field = "attr" if isinstance(node, ast.Attribute) else "id"
+        name = getattr(node, field, "")
+        if name.startswith("__") and not name.endswith("__"):
+            setattr(node, field, sys.intern(f"_{class_name.lstrip('_')}{name}"))
 
 
 def _names_for_annotations(function: FunctionType) -> dict[str, Any]:

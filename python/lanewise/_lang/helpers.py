@@ -30,11 +30,29 @@ def _convert(value: Any, leaf: Callable[[Any], Any]) -> Any:
 
 
 def _wrap(value: Any) -> Any:
-    return _convert(value, lambda x: Proxy(x) if type(x) is _core.RuntimeValue else x)
+    def proxy(x: Any) -> Any:
+        if type(x) is _core.RuntimeValue:
+            return Proxy(x)
+        return Instance(x) if _may_change_between_calls(x) else x
+
+    return _convert(value, proxy)
 
 
 def _unwrap(value: Any) -> Any:
-    return _convert(value, lambda x: x._held if type(x) is Proxy else x)
+    return _convert(value, lambda x: _held_by(x) if type(x) in (Proxy, Instance) else x)
+
+
+def _held_by(proxy: Proxy | Instance) -> Any:
+    return object.__getattribute__(proxy, "_held")
+
+
+def _may_change_between_calls(x: Any) -> bool:
+    from lanewise._lang.objects import attribute_annotation
+
+    if not hasattr(type(x), "_data_oriented"):
+        return False
+    attributes = getattr(x, "__dict__", None)
+    return attributes is None or any(attribute_annotation(x, a) for a in attributes.values())
 
 
 def run(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -81,6 +99,42 @@ def _operator(node: ast.AST) -> Callable[..., Any]:
 def _both_ways(node: ast.AST) -> tuple[Any, Any]:
     apply = _operator(node)
     return apply, lambda a, b: apply(b, a)
+
+
+def _special(name: str) -> Callable[..., Any]:
+    def method(self: Instance, *arguments: Any, **keywords: Any) -> Any:
+        owner = type(_held_by(self))
+        if not hasattr(owner, name):
+            raise TypeError(f"a {owner.__name__} has no {name}")
+        return getattr(owner, name)(self, *arguments, **keywords)
+
+    return method
+
+
+class Instance:
+    """A `data_oriented` object, whose ndarrays a helper must see as each call passes them."""
+
+    __slots__ = ("_held",)
+
+    def __init__(self, instance: Any) -> None:
+        object.__setattr__(self, "_held", instance)
+
+    def __getattribute__(self, name: str) -> Any:
+        # The real `__class__` keeps `isinstance` and `super` working.
+        is_special = name.startswith("__")
+        return getattr(_held_by(self), name) if is_special else get_attribute(self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(_held_by(self), name, value)
+
+    def __bool__(self) -> bool:
+        return bool(_held_by(self))
+
+    __call__ = _special("__call__")
+    __getitem__ = _special("__getitem__")
+    __setitem__ = _special("__setitem__")
+    __iter__ = _special("__iter__")
+    __len__ = _special("__len__")
 
 
 class Proxy:

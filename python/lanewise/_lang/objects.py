@@ -101,14 +101,14 @@ def member_annotation(holder: Any, annotation: Any, name: str) -> Any:
 
 def attribute_annotation(holder: Any, value: Any) -> Any:
     """Return how each call passes an attribute of a template, or None if it is frozen."""
-    from lanewise._storage import Ndarray, StructNdarray
+    from lanewise._storage import Ndarray, StructNdarray, Tensor
 
-    if isinstance(value, (Ndarray, StructNdarray)):
+    if isinstance(
+        value._unwrap() if isinstance(value, Tensor) else value, (Ndarray, StructNdarray)
+    ):
         return NdarrayType()
     if isinstance(value, (bool, int, float)):
         is_frozen = getattr(type(holder), "_template_primitives", True)
         return None if is_frozen else resolve_annotation(type(value))
-    is_holder = hasattr(type(value), "_data_oriented") or hasattr(
-        type(value), "__dataclass_fields__"
-    )
+    is_holder = any(hasattr(type(value), k) for k in ("_data_oriented", "__dataclass_fields__"))
     return Template() if is_holder else None

@@ -71,6 +71,18 @@ class StructArray(Record):
         """The array of each member, by name."""
         return dict(self._members)
 
+    @property
+    def grad(self) -> Any:
+        """The gradients of the members that have them, as an array of structs; None if none has."""
+        grads = {k: array.grad for k, array in self._members.items() if array.grad is not None}
+        if not grads:
+            return None
+        types = {
+            name: grad._type if isinstance(grad, StructArray) else self._type.members[name]
+            for name, grad in grads.items()
+        }
+        return self._of(grads, StructType(types))
+
     @transparent
     def get_member_field(self, name: str) -> Any:
         """Return the array of one member."""
@@ -130,7 +142,7 @@ class StructArray(Record):
         """Raise `BufferError`: only a member can be exported."""
         raise BufferError("an array of structs cannot be exported whole; export each member")
 
-    __dlpack__ = to_dlpack
+    __dlpack__ = __dlpack_device__ = to_dlpack
 
     def __array__(self, *args: Any, **options: Any) -> NoReturn:
         raise TypeError("an array of structs is not one NumPy array; to_numpy() gives a dict")

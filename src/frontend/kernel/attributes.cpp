@@ -57,17 +57,16 @@ Value get_attribute(State& state, const Value& object, nb::handle name, Node wri
     if (const nb::handle declared = declared_in(owner, name)) {
       return bind_declared(state, declared, object, owner);
     }
-    throw state.error(ErrorKind::Type, "the dataclass {} has no member {}",
-                      to_text(owner.attr("__name__")), to_repr(name));
+    // Python's own error, so that `hasattr` works.
+    PyErr_Format(PyExc_AttributeError, "the dataclass %U has no member %R",
+                 Value(owner.attr("__name__")).ptr(), name.ptr());
+    throw nb::python_error();
   }
   const nb::handle declared = declared_in(object.type(), name);
   if (is_property(declared) &&
       (is_instance(declared.attr("fget"), language().func) ||
        (!state.is_inside_static && nb::hasattr(object, "_data_oriented")))) {
-    Value value = bind_declared(state, declared, object, object.type());
-    // An array that a property hands out may be one to read at each call.
-    if (is_symbol(value) || state.array_type(first_leaf(value)) == nullptr) return value;
-    if (is_instance(declared.attr("fget"), language().func)) return value;
+    return bind_declared(state, declared, object, object.type());
   }
   if (Value member = state.inputs.member(object, name)) return member;
   return attribute_of(state, object, name, written);
