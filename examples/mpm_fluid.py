@@ -43,7 +43,7 @@ class Water:
 @lw.func
 def neighbourhood(position, cells):
     """Return the first of a particle's 3 x 3 nodes, its offset from it, and their weights."""
-    first = int(position * cells - 0.5)
+    first = lw.cast(position * cells - 0.5, int)
     f = position * cells - first
     return first, f, [0.5 * (1.5 - f) ** 2, 0.75 - (f - 1.0) ** 2, 0.5 * (f - 0.5) ** 2]
 
@@ -118,7 +118,7 @@ def splat(water: lw.Template, grid: lw.Template, canvas: lw.Template):
     for p in water.position:
         spot = (water.position[p] * grid.shape[1] - WALL) * scale
         spot = lw.math.clamp(spot, 0.0, vec2(width, height) - 1.001)
-        corner = int(spot)
+        corner = lw.cast(spot, int)
         foam = lw.math.smoothstep(20.0, 160.0, water.velocity_gradient[p].norm())
         glow = 0.84 + 0.14 * min(water.velocity[p].norm(), 2.0)
         color = lw.math.mix(water.dye[p] * glow, vec3(1.0), 0.7 * foam)

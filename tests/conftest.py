@@ -70,6 +70,13 @@ def compiled(request):
         yield started
 
 
+@pytest.fixture(params=[Backend(8)], ids=str)
+def device(request):
+    """Run the test once on each kind of device, for whole programs and for long lists of cases."""
+    with request.param.running() as started:
+        yield started
+
+
 @pytest.fixture
 def frontend():
     """Run the test once, for rules that are settled before any code is generated."""

@@ -1,6 +1,6 @@
 """Lanewise runs Python kernels on SIMD lanes and threads, directly on your memory."""
 
-from typing import TYPE_CHECKING as _TYPE_CHECKING
+import typing as _typing
 
 from lanewise import (
     _config,
@@ -190,7 +190,7 @@ cfg: _config.Config | None
 """The options in force, and `arch`. It is `None` until Lanewise starts, and after a reset."""
 
 # Type checkers would take this to mean that every name exists.
-if not _TYPE_CHECKING:
+if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name == "cfg":

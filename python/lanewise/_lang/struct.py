@@ -9,7 +9,7 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import ItemsView, Iterator, Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lanewise import _core
 from lanewise._errors import LanewiseSyntaxError
@@ -290,6 +290,15 @@ def struct(**members: Any) -> StructType:
     return StructType(members)
 
 
+if TYPE_CHECKING:
+    from lanewise._lang.typed import dataclass_transform
+else:
+
+    def dataclass_transform():
+        return lambda decorator: decorator
+
+
+@dataclass_transform()
 def dataclass(cls: type) -> Any:
     """Make a struct type from a class's annotations. Its funcs get `self` by reference.
 

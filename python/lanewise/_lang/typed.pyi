@@ -1,10 +1,11 @@
 # At run time `f32`, `vec3` and `NDArray[f32, 2]` are objects, which checkers refuse as annotations.
 # So here scalars are Python's numbers, and the rest are types that allow everything.
 
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 # A stub exports what it imports only if it says so.
-__all__ = ["MatrixBase", "NDArray"]
+__all__ = ["MatrixBase", "NDArray", "dataclass_transform"]
 
 bf16: TypeAlias = float
 bfloat16: TypeAlias = float
@@ -38,13 +39,19 @@ Template: TypeAlias = Any
 # mypy takes this name to be true, and a variable of type Any to be a type with any parameters.
 # pyright does neither, but it prefers a class to an import, and it obeys `__class_getitem__`.
 MYPY = False
+_F = TypeVar("_F")
 _unchecked: Any
 if MYPY:
     from builtins import object as MatrixBase
 
+    from typing_extensions import dataclass_transform
+
     from lanewise._lang.typed import _unchecked as NDArray
     from lanewise._lang.typed import _unchecked as _Value
 else:
+    # With the real one, pyright would not believe that `lw.dataclass` replaces the class.
+    def dataclass_transform() -> Callable[[_F], _F]: ...
+
     class MatrixBase(Any): ...
 
     class NDArray(Any, Protocol):
