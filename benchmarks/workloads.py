@@ -169,7 +169,7 @@ def small_calls(rng, scale):
 
 
 def many_arrays(rng, scale):
-    return {"values": uniform(rng, 0, 1, (5, 5, 10, 4)), "calls": CALLS_PER_RUN}
+    return {"values": uniform(rng, 0, 1, 5, 5, 10, 4), "calls": CALLS_PER_RUN}
 
 
 def workload(make_inputs, title, bound_by, tolerance):

@@ -149,7 +149,7 @@ def fields_made_after_the_first_launch():
 
 
 def dataclass_members_are_arguments():
-    @dataclasses.dataclass(unsafe_hash=True)
+    @dataclasses.dataclass(frozen=True)
     class Problem:
         x: Floats
         y: Floats
@@ -162,8 +162,7 @@ def dataclass_members_are_arguments():
 
     problem = Problem(_floats(), _floats(1), 2.0)
     axpy(problem)
-    problem.x, problem.gain = _floats(2), -1.0
-    axpy(problem)
+    axpy(dataclasses.replace(problem, x=_floats(2), gain=-1.0))
     return problem.y
 
 

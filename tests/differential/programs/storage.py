@@ -32,9 +32,10 @@ def attributes():
 
 
 def classes():
-    arrays = [qd.field(int, 1), qd.Vector.field(2, int, 1), qd.Struct.field({"a": int}, shape=1)]
+    arrays = [qd.field(int, 1), qd.Vector.field(2, int, 1)]
     arrays += [qd.ndarray(kind, 1) for kind in (qd.f32, qd.math.vec2, qd.math.mat2)]
-    return [(type(a).__name__, isinstance(a, qd.Field), isinstance(a, qd.Ndarray)) for a in arrays]
+    kinds = [(type(a).__name__, isinstance(a, qd.Field), isinstance(a, qd.Ndarray)) for a in arrays]
+    return kinds, type(qd.Struct.field({"a": int}, shape=1)) is qd.StructField
 
 
 def zero_dimensions():
