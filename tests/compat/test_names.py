@@ -7,7 +7,7 @@ import types
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import lanewise as lw
 from lanewise.compat import _missing, _modules
@@ -80,6 +80,17 @@ def test_init_checks_the_peers_version_and_options(stand_ins, frontend):
         ti.init(require_version="1.8")
     with pytest.raises(KeyError, match="verbos"):
         ti.init(verbos=False)
+
+
+def test_only_taichis_eigenvalues_descend(package):
+    @package.kernel
+    def decompose(a: lw.math.mat2) -> tuple[lw.math.vec2, lw.math.mat2]:
+        return package.sym_eig(a)
+
+    a = np.array([[2, 1], [1, 2]])
+    values, vectors = (x.to_numpy() for x in decompose(a))
+    assert_allclose(values, [3, 1] if package.__name__ == "taichi" else [1, 3], rtol=1e-6)
+    assert_allclose(a @ vectors, vectors * values, rtol=1e-6)
 
 
 def test_private_queries(frontend):

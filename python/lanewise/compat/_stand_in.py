@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 import lanewise
-from lanewise.compat import _missing
+from lanewise.compat import _missing, _taichi
 
 # The releases whose language Lanewise follows.
 RELEASES = {"taichi": (1, 7, 4), "quadrants": (1, 6, 0)}
@@ -35,6 +35,8 @@ class StandIn(ModuleType):
         self.__all__ = [*lanewise.__all__, *aliases]
         self.__version__ = RELEASES[name]
         self.init = self._init
+        if name == "taichi":
+            self.sym_eig = _taichi.sym_eig
 
     def __getattr__(self, name: str) -> Any:
         try:
