@@ -1,12 +1,7 @@
 // The part of the driver's ABI that the stand-in implements, under the names that cuda.h uses.
-// A test compiles the stand-in with CUDA_SIM_OFFICIAL_HEADER, which holds every entry point to
-// its official declaration, and compares the constants and layouts below with the official ones.
+// A test compares these constants and layouts, and every entry point's signature, with cuda.h.
 
 #pragma once
-
-#ifdef CUDA_SIM_OFFICIAL_HEADER
-#include <cuda.h>
-#else
 
 #include <cstddef>
 
@@ -121,6 +116,11 @@ enum CUstreamCaptureStatus : int {
   CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
 };
 
+enum CUstreamCaptureMode : int {
+  CU_STREAM_CAPTURE_MODE_GLOBAL = 0,
+  CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+};
+
 enum CUstream_flags : int {
   CU_STREAM_NON_BLOCKING = 0x1,
 };
@@ -177,5 +177,3 @@ struct CUmemPoolProps {
 };
 
 // NOLINTEND(readability-identifier-naming)
-
-#endif

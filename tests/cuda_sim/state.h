@@ -143,6 +143,7 @@ struct HostThread {
   std::vector<Context*> contexts;
   std::array<std::shared_ptr<Stream>, kMaxDevices> default_streams;
   std::string last_error;
+  CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool in_host_function = false;
 };
 

@@ -1,6 +1,7 @@
 // Entry points for streams, events and host functions.
 
 #include <thread>
+#include <utility>
 
 #include "cuda_sim/state.h"
 
@@ -73,6 +74,13 @@ CUDA_SIM_API CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus
     d.scheduler.mark(*stream);  // Fails for the legacy stream while a blocking one captures.
     out(status) =
         stream->capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+
+CUDA_SIM_API CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  return enter([&](Driver&) {
+    require(out(mode) >= 0 && *mode <= CU_STREAM_CAPTURE_MODE_RELAXED, "unknown mode");
+    std::swap(*mode, host_thread().capture_mode);
   });
 }
 
@@ -151,11 +159,9 @@ CUDA_SIM_API CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start, 
 }
 
 // Drivers before 12.8 have only this name.
-#ifndef cuEventElapsedTime
 CUDA_SIM_API CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   return cuEventElapsedTime_v2(milliseconds, start, end);
 }
-#endif
 
 CUDA_SIM_API CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
   return enter([&](Driver& d) {
