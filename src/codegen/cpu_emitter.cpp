@@ -3,9 +3,11 @@
 
 #include <llvm/IR/Module.h>
 
-#include <algorithm>
+#include <string>
+#include <vector>
 
 #include "codegen/emit_memory.h"
+#include "codegen/object_code.h"
 #include "codegen/ptx/ptx.h"
 #include "runtime/launch_abi.h"
 #include "support/assert.h"
@@ -18,15 +20,48 @@ using Odds = LaneBuilder::Odds;
 static_assert(sizeof(abi::Task) == 64 && sizeof(abi::Reduction) == 2);
 static_assert(sizeof(abi::BoundsFault) == 16 && sizeof(abi::Subscript) == 24);
 
-CpuEmitter::CpuEmitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
-                       std::size_t number, const Machine& machine)
-    : Emitter(*module.functions[number], *functions[number], machine),
+namespace {
+
+llvm::Function* declare(const ir::Module& module, std::int64_t number, const Machine& machine,
+                        llvm::Module& output) {
+  const ir::Function& source = module[number];
+  const std::string name =
+      number == 0 ? kEntrySymbol : (source.task ? "task" : "func") + std::to_string(number);
+  llvm::Function* function = output.getFunction(name);
+  if (function != nullptr) return function;
+  if (number != 0 && !source.task) {
+    function = declare_callee(source, name, machine, output);
+  } else {
+    llvm::LLVMContext& context = output.getContext();
+    const std::vector<llvm::Type*> parameters(source.task ? 4 : 3,
+                                              llvm::PointerType::getUnqual(context));
+    function = llvm::Function::Create(
+        llvm::FunctionType::get(llvm::Type::getVoidTy(context), parameters, false),
+        llvm::Function::ExternalLinkage, name, output);
+  }
+  function->setDoesNotThrow();
+  function->addFnAttr("tune-cpu", machine.tuning);
+  function->addFnAttr("prefer-vector-width", std::to_string(32 * machine.register_lanes));
+  function->addFnAttr("min-legal-vector-width", std::to_string(32 * machine.register_lanes));
+  // A frame with large local arrays must not step over the stack's guard page.
+  function->addFnAttr("probe-stack", "inline-asm");
+  return function;
+}
+
+}  // namespace
+
+CpuEmitter::CpuEmitter(const ir::Module& module, std::int64_t number, const Machine& machine,
+                       llvm::Module& output)
+    : Emitter(module[number], *declare(module, number, machine, output), machine),
       module_(module),
-      functions_(functions),
-      context_(function_.getArg(2)),
-      frame_is_on_gpu_(std::ranges::count(functions, nullptr) != 0) {}
+      is_callee_(number != 0 && !source_.task),
+      context_(function_.getArg(is_callee_ ? 0 : 2)),
+      frame_is_on_gpu_(is_for_gpu(module)) {
+  function_.setDSOLocal(true);
+}
 
 void CpuEmitter::emit_function() {
+  if (is_callee_) return emit_callee();
   const ir::ValueSpan parameters = source_.parameters();
   const std::size_t box = source_.task ? 2 * source_.task->rank : 0;
   if (box != 0) load_words(parameters.first(box), function_.getArg(3));
@@ -42,6 +77,13 @@ void CpuEmitter::emit_special(const ir::Op& op) {
       return emit_frame_slot(op);
     case ir::Opcode::Launch:
       return emit_launch(op);
+    case ir::Opcode::Call:
+      return emit_call(
+          op, declare(module_, op.attributes.immediate, b_.machine, *function_.getParent()),
+          context_);
+    case ir::Opcode::StackRoom:
+      return set(op, b_.CreateCall(function_.getParent()->getOrInsertFunction("stack_room",
+                                                                              b_.getInt64Ty())));
     case ir::Opcode::Guard:
       return emit_guard(op);
     case ir::Opcode::Print:
@@ -112,7 +154,7 @@ Value* CpuEmitter::message_words(Value* mask, ir::ValueSpan values) {
 
 void CpuEmitter::emit_launch(const ir::Op& op) {
   const std::optional<ir::TaskInfo>& info = module_[op.attributes.immediate].task;
-  if (!info) LW_UNREACHABLE("a call was not inlined");
+  if (!info) LW_UNREACHABLE("only a task can be launched");
   std::vector<std::uint8_t> reductions;
   for (std::size_t k = 0; k < op.results.size(); ++k) {
     reductions.push_back(static_cast<std::uint8_t>(info->combiners[k]));
@@ -120,7 +162,9 @@ void CpuEmitter::emit_launch(const ir::Op& op) {
   }
   const std::int64_t words = std::ssize(get(op.operands));
   llvm::Constant* null = llvm::ConstantPointerNull::get(b_.getPtrTy());
-  llvm::Constant* entry = functions_[op.attributes.immediate];
+  llvm::Constant* entry = frame_is_on_gpu_ ? nullptr
+                                           : declare(module_, op.attributes.immediate, b_.machine,
+                                                     *function_.getParent());
   llvm::Constant* task = global(llvm::ConstantStruct::getAnon(
       {entry != nullptr ? entry : null,
        global(llvm::ConstantDataArray::get(b_.getContext(), reductions)), b_.getInt64(info->cost),

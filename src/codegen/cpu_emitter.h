@@ -1,18 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+#include <cstdint>
 
 #include "codegen/emitter.h"
 
 namespace lanewise::codegen {
 
-/// Emits the host program and a CPU's tasks, as `runtime/launch_abi.h` describes.
+/// Emits the host program, and a CPU's tasks and callees, as `runtime/launch_abi.h` describes.
 class CpuEmitter final : public Emitter {
  public:
-  /// `functions` declares each of the module's functions, or has null for a GPU's.
-  CpuEmitter(const ir::Module& module, const std::vector<llvm::Function*>& functions,
-             std::size_t number, const Machine& machine);
+  /// The functions that this one uses may be defined in `output` or in another object file.
+  CpuEmitter(const ir::Module& module, std::int64_t number, const Machine& machine,
+             llvm::Module& output);
 
   void emit_function();
 
@@ -32,7 +32,7 @@ class CpuEmitter final : public Emitter {
   void emit_message(const ir::Op& op);
 
   const ir::Module& module_;
-  const std::vector<llvm::Function*>& functions_;
+  bool is_callee_;
   llvm::Value* context_;
   bool frame_is_on_gpu_;
 };

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "codegen/lane_builder.h"
 #include "ir/ir.h"
 
 namespace lanewise::codegen {
+
+/// For a function that is neither the entry nor a task. Its first parameter is the context.
+llvm::Function* declare_callee(const ir::Function& source, const std::string& name,
+                               const Machine& machine, llvm::Module& output);
 
 /// Translates one function, op by op. It makes no decision that a pass could make. A subclass for
 /// each kind of processor adds how a function starts, and the ops that reach the world outside.
@@ -39,6 +44,9 @@ class Emitter {
   /// Returns what the region yields.
   Parts emit(const ir::Region& region);
   void return_if(llvm::Value* condition);
+  /// The whole of a function that `declare_callee` has declared.
+  void emit_callee();
+  void emit_call(const ir::Op& op, llvm::Function* callee, llvm::Value* context);
 
   const ir::Function& source_;
   llvm::Function& function_;

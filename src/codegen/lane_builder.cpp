@@ -24,14 +24,20 @@ int LaneBuilder::lanes_of(const Value* value) {
 }
 
 llvm::Type* LaneBuilder::memory_type(DType dtype, int lanes) {
-  if (dtype == DType::F32) return with_lanes(getFloatTy(), lanes);
-  if (dtype == DType::F64) return with_lanes(getDoubleTy(), lanes);
-  return with_lanes(getIntNTy(8 * byte_size(dtype)), lanes);
+  return type_of(dtype == DType::U1 ? DType::U8 : dtype, lanes);
 }
 
 llvm::Type* LaneBuilder::type_of(DType dtype, int lanes) {
-  if (dtype != DType::U1) return memory_type(dtype, lanes);
-  return with_lanes(getIntNTy(lanes == 1 || machine.target.has_masks ? 1 : 32), lanes);
+  return type_of(getContext(), machine, dtype, lanes);
+}
+
+llvm::Type* LaneBuilder::type_of(llvm::LLVMContext& context, const Machine& machine, DType dtype,
+                                 int lanes) {
+  if (dtype == DType::F32) return with_lanes(llvm::Type::getFloatTy(context), lanes);
+  if (dtype == DType::F64) return with_lanes(llvm::Type::getDoubleTy(context), lanes);
+  const int mask_bits = lanes == 1 || machine.target.has_masks ? 1 : 32;
+  return with_lanes(
+      llvm::Type::getIntNTy(context, dtype == DType::U1 ? mask_bits : 8 * byte_size(dtype)), lanes);
 }
 
 llvm::Constant* LaneBuilder::constant(ir::Scalar value) {

@@ -26,6 +26,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
 
   /// Of one component.
   llvm::Type* type_of(ir::DType dtype, int lanes = 1);
+  static llvm::Type* type_of(llvm::LLVMContext& context, const Machine& machine, ir::DType dtype,
+                             int lanes);
   llvm::Type* memory_type(ir::DType dtype, int lanes = 1);
   static llvm::Type* with_lanes(llvm::Type* scalar, int lanes);
   static int lanes_of(const llvm::Value* value);

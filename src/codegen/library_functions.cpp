@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "support/stack.h"
+
 namespace lanewise::codegen {
 namespace {
 
@@ -39,6 +41,7 @@ std::vector<LibraryFunction> library_functions() {
           LW_BINARY(fmod),
           named<double(double, double, double)>("fma", ::fma),
           named("fmaf", ::fmaf),
+          named("stack_room", stack_room),
           named("memset", std::memset),
           named("memcpy", std::memcpy),
           named("memmove", std::memmove),

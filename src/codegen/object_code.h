@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "codegen/machine.h"
 #include "ir/ir.h"
@@ -18,8 +19,14 @@ struct Listings {
   std::function<void(std::string_view)> assembly;
 };
 
-/// A relocatable object file for a module that has been through the whole pipeline.
-std::string make_object_code(const ir::Module& module, const Machine& machine,
-                             const Listings& listings = {});
+struct Effort {
+  int threads = 1;
+  bool is_thrifty = false;  ///< Gives up a little of the code's speed for much of LLVM's time.
+};
+
+/// Relocatable object files, to be linked together, for a module that has been through the whole
+/// pipeline. For a GPU, they hold only the host program.
+std::vector<std::string> make_object_code(const ir::Module& module, const Machine& machine,
+                                          Effort effort, const Listings& listings = {});
 
 }  // namespace lanewise::codegen

@@ -28,8 +28,8 @@ auto members_of(MaybeConst<passes::Remark> auto& remark) {
 }
 
 auto members_of(MaybeConst<abi::DeviceCode> auto& code) {
-  auto& [ptx, messages] = code;
-  return std::tie(ptx, messages);
+  auto& [ptx, messages, stack_bytes] = code;
+  return std::tie(ptx, messages, stack_bytes);
 }
 
 auto members_of(MaybeConst<abi::DeviceMessage> auto& message) {

@@ -21,11 +21,13 @@ namespace {
 /// The ops that a brief host program may run: some microseconds' worth.
 constexpr double kBriefOps = 20'000;
 
-/// Infinite if a loop's length is unknown.
+/// Infinite if the length of a loop or call is unknown.
 double count_executed_ops(const ir::Region& region) {
   double total = 0;
   for (const ir::Op* op : region.ops) {
-    double inside = 1;
+    if (op->code == ir::Opcode::Call && op->attributes.cycles == 0)
+      return std::numeric_limits<double>::infinity();
+    double inside = 1 + (2.0 * op->attributes.cycles);
     for (const ir::Region* nested : op->regions) inside += count_executed_ops(*nested);
     if (passes::is_loop(op->code)) {
       const auto trips = op->code == ir::Opcode::For ? passes::constant_trips(*op) : std::nullopt;
@@ -98,7 +100,8 @@ Artifact make_artifact(const ir::Module& source, const Options& options, Variant
   codegen::Listings listings;
   if (dump.wants("llvm")) listings.llvm = [](std::string_view text) { Dump::show("llvm", text); };
   if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
-  Artifact artifact{.objects = {codegen::make_object_code(module, machine, listings)},
+  Artifact artifact{.objects = codegen::make_object_code(
+                        module, machine, {method.threads, context.is_large}, listings),
                     .machine = runs_tasks.name,
                     .remarks = std::move(context.remarks),
                     .frame_bytes = frame_size(module.entry()),

@@ -9,6 +9,7 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/demote_atomics.h"
+#include "passes/each_function.h"
 #include "passes/find_reductions.h"
 #include "passes/flatten_branches.h"
 #include "passes/gpu/choose_blocks.h"
@@ -16,11 +17,13 @@
 #include "passes/gpu/offload_serial_code.h"
 #include "passes/hoist_invariants.h"
 #include "passes/inline_calls.h"
+#include "passes/limit_recursion.h"
 #include "passes/lower_arithmetic.h"
 #include "passes/lower_exits.h"
 #include "passes/lower_indices.h"
 #include "passes/lower_random.h"
 #include "passes/math/expand_math.h"
+#include "passes/merge_tasks.h"
 #include "passes/outline/outline_tasks.h"
 #include "passes/promote_slots.h"
 #include "passes/recognize_updates.h"
@@ -40,17 +43,17 @@ namespace {
 /// A pass takes a module or each of its functions, and the context only if it needs one.
 template <auto pass>
 void adapt(ir::Module& module, passes::Context& context) {
-  const auto apply = [&](auto& subject) {
+  const auto apply = [&](auto& subject, passes::Context& own) {
     if constexpr (std::is_invocable_v<decltype(pass), decltype(subject)>) {
       pass(subject);
     } else {
-      pass(subject, context);
+      pass(subject, own);
     }
   };
   if constexpr (requires { pass(module); } || requires { pass(module, context); }) {
-    apply(module);
+    apply(module, context);
   } else {
-    for (const auto& function : module.functions) apply(*function);
+    for_each_function(module, context, apply);
   }
 }
 
@@ -86,6 +89,7 @@ constexpr std::array kPipeline{
     PASS(remove_dead_code),
     PASS_ON(Gpu, offload_serial_code),
     PASS(outline_tasks),
+    PASS(merge_tasks),
     PASS_ON(Cpu, expand_math),
     PASS(hoist_invariants),
 
@@ -99,6 +103,7 @@ constexpr std::array kPipeline{
     PASS_ON(Cpu, simplify),
     PASS_ON(Cpu, hoist_invariants),
     PASS_ON(Gpu, mark_read_only),
+    PASS(limit_recursion),
 };
 
 #undef PASS
@@ -115,6 +120,7 @@ const Pass* find_pass(std::string_view name) {
 
 void run_passes(std::span<const Pass> steps, ir::Module& module, passes::Context& context,
                 Method method, const Dump& dump) {
+  context.threads = method.threads;
   std::string times;
   for (const Pass& pass : steps) {
     if (pass.on == (context.target.is_gpu ? Pass::On::Cpu : Pass::On::Gpu)) continue;

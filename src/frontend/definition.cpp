@@ -48,6 +48,7 @@ Definition::Definition(nb::handle original, bool is_library)
       name(to_text(function.attr("__name__"))),
       parameters(parameter_names(function)),
       is_library(is_library),
+      is_real(original.attr("is_real").is(Py_True)),
       globals(nb::borrow<nb::dict>(PyFunction_GET_GLOBALS(function.ptr()))),
       enclosing(enclosing_variables(original, function)) {
   const Value source = original.attr("source");

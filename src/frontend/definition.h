@@ -23,6 +23,7 @@ struct Definition {
   std::string name;
   Values parameters;  ///< As `parameter_names` gives them.
   bool is_library;    ///< Its faults are reported at the user's call.
+  bool is_real;       ///< Of a `lw.real_func`.
   Node tree;
   std::shared_ptr<const SourceText> text;
   int line_offset;

@@ -1,16 +1,16 @@
 #include "ir/effects.h"
 
-#include <optional>
+#include <algorithm>
+#include <utility>
+
+#include "ir/call_graph.h"
 
 namespace lanewise::ir {
 namespace {
 
-using Summaries = std::vector<std::optional<std::vector<bool>>>;
+using Summaries = std::vector<std::vector<bool>>;
 
-const std::vector<bool>& summarise(const Module& module, std::int64_t index, Summaries& summaries) {
-  std::optional<std::vector<bool>>& summary = summaries[index];
-  if (summary) return *summary;
-  const Function& function = module[index];
+std::vector<bool> summarise(const Function& function, const Summaries& summaries) {
   std::vector<bool> is_written(function.value_count());
   walk(function.body(), [&](const Op& op) {
     const bool only_observes =
@@ -18,12 +18,12 @@ const std::vector<bool>& summarise(const Module& module, std::int64_t index, Sum
     if (effect_of(op.code) == Effect::Writes && !only_observes)
       is_written[op.operands[0]->id] = true;
     if (rule_of(op.code) != Rule::Call) return;
-    const std::vector<bool>& callee = summarise(module, op.attributes.immediate, summaries);
+    const std::vector<bool>& callee = summaries[op.attributes.immediate];
     for (std::size_t k = 0; k < callee.size(); ++k) {
       if (callee[k]) is_written[op.operands[k]->id] = true;
     }
   });
-  std::vector<bool>& parameters = summary.emplace();
+  std::vector<bool> parameters;
   for (const Value* parameter : function.parameters())
     parameters.push_back(is_written[parameter->id]);
   return parameters;
@@ -32,8 +32,16 @@ const std::vector<bool>& summarise(const Module& module, std::int64_t index, Sum
 }  // namespace
 
 std::vector<bool> written_parameters(const Module& module) {
+  const CallGraph graph(module);
+  const bool recurses = std::ranges::count(graph.closes_cycle, true) != 0;
   Summaries summaries(module.functions.size());
-  return summarise(module, 0, summaries);
+  for (Summaries before; before != summaries;) {
+    before = summaries;
+    for (const std::int64_t number : graph.bottom_up)
+      summaries[number] = summarise(module[number], summaries);
+    if (!recurses) break;
+  }
+  return std::move(summaries.front());
 }
 
 }  // namespace lanewise::ir

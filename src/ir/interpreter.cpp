@@ -6,11 +6,14 @@
 #include "ir/activation.h"
 #include "ir/random.h"
 #include "support/assert.h"
+#include "support/stack.h"
 
 namespace lanewise::ir {
 namespace {
 
 using Stream = RandomStream<std::uint32_t>;
+
+constexpr std::size_t kMaxWords = 1 << 25;
 
 /// Unwinds the interpreter when the launch ends early.
 struct Stop : std::exception {};
@@ -23,6 +26,7 @@ struct Launch {
   Stream root;
   Stream stream;
   std::uint32_t parallel_loops = 0;
+  std::size_t words = 0;  ///< Of the calls under way.
 };
 
 class Call {
@@ -105,13 +109,13 @@ class Call {
         exiting_ = in[0];
         return;
       case Rule::Call:
-        return values_.unpack(op.results, run(launch_, immediate, values_.pack(in).data()).data());
+        return call(op);
       case Rule::Message:
         return send(op);
       case Rule::Random:
         return give(op, launch_.stream.next());
       case Rule::LaunchKey:
-        return give(op, launch_.world.launch_key());
+        return give(op, op.code == Opcode::StackRoom ? stack_room() : launch_.world.launch_key());
       case Rule::Constant:
       case Rule::Thread:
       case Rule::Barrier:
@@ -242,6 +246,20 @@ class Call {
 
   void poll() const {
     if (launch_.world.is_cancelled()) throw Stop();
+  }
+
+  void call(const Op& op) {
+    poll();
+    // Values lie on the heap, which must not run out first.
+    const std::int64_t callee = op.attributes.immediate;
+    const std::size_t words = launch_.layouts[callee].initial.size();
+    launch_.words += words;
+    if (stack_room() == 0 || launch_.words > kMaxWords) {
+      launch_.world.fail(op.site, kStackOverflow, nullptr);
+      throw Stop();
+    }
+    values_.unpack(op.results, run(launch_, callee, values_.pack(op.operands).data()).data());
+    launch_.words -= words;
   }
 
   /// Sets `index` to each value between two bounds, for as long as `step` returns true.

@@ -61,7 +61,8 @@ struct Attributes {
   bool rare = false;       ///< An `if` whose condition seldom holds.
   bool read_only = false;  ///< Nothing writes a `read`'s array while its task runs.
   int threads = 0;         ///< Caps the threads of a parallel loop or launch; 0 for no cap.
-  int lanes = 0;  ///< The iterations a parallel loop runs at once; 0 until that is decided.
+  int lanes = 0;   ///< The iterations a parallel loop runs at once; 0 until that is decided.
+  int cycles = 0;  ///< An estimate for a call; 0 if the callee may run for any length of time.
   std::string text{};
 
   bool operator==(const Attributes&) const = default;

@@ -133,7 +133,7 @@ class FunctionParser {
     return region;
   }
 
-  // modifiers = ("." (combiner | flag | policy | ("threads" | "lanes") setting))*
+  // modifiers = ("." (combiner | flag | policy | number setting))*
   Attributes parse_modifiers() {
     static const std::map<std::string_view, Bounds> kPolicies{
         {"raise", Bounds::Raise}, {"clamp", Bounds::Clamp}, {"unchecked", Bounds::Unchecked}};
@@ -142,13 +142,17 @@ class FunctionParser {
         {"whole", &Attributes::whole},
         {"rare", &Attributes::rare},
         {"read_only", &Attributes::read_only}};
+    static const std::map<std::string_view, int Attributes::*> kNumbers{
+        {"threads", &Attributes::threads},
+        {"lanes", &Attributes::lanes},
+        {"cycles", &Attributes::cycles}};
     Attributes attributes;
     while (lexer_.accept(".")) {
       const std::string_view key = lexer_.word();
       if (kFlags.contains(key)) {
         attributes.*kFlags.at(key) = true;
-      } else if (key == "threads" || key == "lanes") {
-        (key == "threads" ? attributes.threads : attributes.lanes) = parse_setting();
+      } else if (kNumbers.contains(key)) {
+        attributes.*kNumbers.at(key) = parse_setting();
       } else if (kPolicies.contains(key)) {
         attributes.bounds = kPolicies.at(key);
       } else {

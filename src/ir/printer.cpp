@@ -47,6 +47,7 @@ std::string modifiers(const Op& op) {
   if (attributes.bounds == Bounds::Unchecked) text += ".unchecked";
   if (attributes.threads != 0) text += fmt::format(".threads={}", attributes.threads);
   if (attributes.lanes != 0) text += fmt::format(".lanes={}", attributes.lanes);
+  if (attributes.cycles != 0) text += fmt::format(".cycles={}", attributes.cycles);
   if (attributes.whole) text += ".whole";
   if (attributes.read_only) text += ".read_only";
   if (attributes.rare) text += ".rare";
@@ -66,11 +67,14 @@ class Printer {
     }
   }
 
+  explicit Printer(const Function& function) : is_canonical_(true) { print_function(function, ""); }
+
   std::string text() && { return std::move(out_); }
 
  private:
   const std::string& define(const Value* value) {
-    return value_names_[value->id] = "%" + names_.take(is_canonical_ ? "" : value->name);
+    return value_names_[value->id] =
+               "%" + (is_canonical_ ? std::to_string(defined_++) : names_.take(value->name));
   }
 
   [[nodiscard]] std::string use(const Value* value) const {
@@ -100,6 +104,7 @@ class Printer {
 
   void print_function(const Function& function, const std::string& name) {
     names_ = {};
+    defined_ = 0;
     value_names_.assign(function.value_count(), {});
     const Values& parameters = function.parameters();
     out_ += fmt::format("{} @{}(", function.task ? "task" : "func", name);
@@ -110,6 +115,7 @@ class Printer {
     if (const std::optional<TaskInfo>& task = function.task) {
       out_ += fmt::format(" rank={} grain={} cost={}", task->rank, task->grain, task->cost);
       if (task->block_size != 0) out_ += fmt::format(" block={}", task->block_size);
+      if (is_canonical_) out_ += fmt::format(" !{}", task->site);
       if (!task->bounded) out_ += " unbounded";
       for (const Opcode combiner : task->combiners) out_ += fmt::format(" {}", spelling(combiner));
     }
@@ -199,7 +205,10 @@ class Printer {
     } else if (is_access(op.code)) {
       print_access(Access(op));
     } else if (rule_of(op.code) == Rule::Call) {
-      out_ += " @" + function_names_.at(op.attributes.immediate) + "(";
+      out_ += " @" +
+              (is_canonical_ ? std::to_string(op.attributes.immediate)
+                             : function_names_.at(op.attributes.immediate)) +
+              "(";
       print_uses(op.operands);
       out_ += ')';
       print_result_types(op);
@@ -214,6 +223,7 @@ class Printer {
   std::vector<std::string> function_names_;
   std::vector<std::string> value_names_;
   Names names_;
+  int defined_ = 0;
   std::string out_;
   std::size_t indent_ = 0;
 };
@@ -223,5 +233,7 @@ class Printer {
 std::string to_string(const Module& module) { return Printer(module, false).text(); }
 
 std::string canonical_text(const Module& module) { return Printer(module, true).text(); }
+
+std::string canonical_text(const Function& function) { return Printer(function).text(); }
 
 }  // namespace lanewise::ir

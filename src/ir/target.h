@@ -9,6 +9,7 @@ struct Target {
   int registers = 16;      ///< SIMD registers.
   bool has_fma = true;     ///< Whether `fma` is one instruction.
   bool has_masks = false;  ///< Whether masked loads and stores cost no more than plain ones.
+  int stack_bytes = 16 << 10;  ///< On a GPU, what recursion may take of each thread's stack.
 };
 
 }  // namespace lanewise::ir

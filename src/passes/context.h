@@ -21,11 +21,17 @@ struct Context {
   bool always_vectorize = false;  ///< Lanes are used wherever they are legal.
   bool overlapping = false;       ///< Arrays other than slots may share memory.
   bool huge = false;              ///< Dynamic arrays may reach `ir::kHugeSpan`.
+  /// There is so much code that passes should not multiply it for a small gain.
+  bool is_large = false;
+  /// The function is neither the entry nor a task, so its arrays may be one and the same, and other
+  /// threads may be using them.
+  bool is_callee = false;
+  int threads = 1;  ///< For the passes themselves.
   std::vector<Remark> remarks;
 
   /// Arrays may share memory only if they have one class. Null is that of all arrays that overlap.
   [[nodiscard]] const ir::Value* alias_class(const ir::Value* array) const {
-    return overlapping && array->def == nullptr ? nullptr : array;
+    return (overlapping || is_callee) && array->def == nullptr ? nullptr : array;
   }
 };
 

@@ -45,6 +45,7 @@ void demote_atomics(Function& function, const Context& context) {
   rewrite_ops(function, [&](Rewriter& r, const Op& op) {
     if (!is_candidate(op) || contended.contains(&op)) return void(r.copy(op));
     const Access access(op);
+    if (context.is_callee && access.array->def == nullptr) return void(r.copy(op));
     Value* old = r.b.load(r.map(access.array), r.map(access.subscripts()));
     if (access.value != nullptr) store_outcome(r, op, old);
     r.replace(op.result(), old);

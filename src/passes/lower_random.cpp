@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ir/call_graph.h"
 #include "ir/random.h"
 #include "ir/rewriter.h"
 
@@ -21,11 +22,13 @@ Stream root_stream(Builder& b) {
 
 class RandomLowering : public Rewriter {
  public:
-  RandomLowering(const Function& source, Builder& builder)
+  RandomLowering(const Function& source, Builder& builder, const std::vector<bool>& draws,
+                 bool is_entry)
       : Rewriter(source, builder),
+        draws_(draws),
         root_(root_stream(b)),
         loop_count_(b.slot(DType::U32)),
-        state_(hold(root_)) {}
+        state_(is_entry ? hold(root_) : receive()) {}
 
  private:
   struct State {
@@ -39,7 +42,14 @@ class RandomLowering : public Rewriter {
     return {counter, stream.key};
   }
 
+  State receive() {
+    Value* counter = b.add_argument(&b.current_region(), loop_count_->type, "random");
+    return {counter, {b, b.add_argument(&b.current_region(), DType::U32, "key")}};
+  }
+
   void rewrite(const Op& op) override {
+    if (op.code == Opcode::Call && draws_[op.attributes.immediate])
+      return void(copy(op, concat({state_.counter, state_.key}, map(op.operands))));
     if (op.code == Opcode::Parallel) return fork_iterations(op);
     if (op.code != Opcode::Random) return Rewriter::rewrite(op);
     Stream stream{Expr(b, b.load(state_.counter)), state_.key};
@@ -66,6 +76,7 @@ class RandomLowering : public Rewriter {
     b.parallel(map(loop.operands), body, loop.attributes);
   }
 
+  const std::vector<bool>& draws_;
   Stream root_;
   Value* loop_count_;
   State state_;
@@ -73,8 +84,13 @@ class RandomLowering : public Rewriter {
 
 }  // namespace
 
-void lower_random(Function& function) {
-  if (contains(function.body(), Opcode::Random)) rewrite_with<RandomLowering>(function);
+void lower_random(Module& module) {
+  const CallGraph graph(module);
+  const std::vector<bool> draws =
+      graph.reaching([](const Op& op) { return op.code == Opcode::Random; });
+  for (const std::int64_t number : graph.bottom_up) {
+    if (draws[number]) rewrite_with<RandomLowering>(module[number], draws, number == 0);
+  }
 }
 
 }  // namespace lanewise::passes

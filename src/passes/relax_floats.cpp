@@ -16,8 +16,8 @@ bool rounds(const Op& op) {
          op.code == Mod || op.code == Rem;
 }
 
-/// The floats that flow into a rounding, through arithmetic and control flow.
-std::vector<bool> find_rounded(const Function& function) {
+/// The floats that flow into a rounding, through arithmetic and control flow, or out of sight.
+std::vector<bool> find_rounded(const Function& function, bool is_callee) {
   std::vector<bool> is_rounded(function.value_count());
   Values pending;
   const auto mark = [&](const Values& values) {
@@ -28,8 +28,9 @@ std::vector<bool> find_rounded(const Function& function) {
     }
   };
   walk(function.body(), [&](const Op& op) {
-    if (rounds(op)) mark(op.operands);
+    if (rounds(op) || op.code == Opcode::Call) mark(op.operands);
   });
+  if (is_callee) mark(function.body().yields);
   while (!pending.empty()) {
     const Value* value = pending.back();
     pending.pop_back();
@@ -47,7 +48,7 @@ class Relaxer : public Rewriter {
       : Rewriter(source, builder),
         has_fma_(context.target.has_fma),
         uses_(count_uses(source)),
-        is_rounded_(find_rounded(source)),
+        is_rounded_(find_rounded(source, context.is_callee)),
         divisions_(source.value_count()) {
     walk(source.body(), [&](const Op& op) {
       if (op.code == Opcode::Div) ++divisions_[op.operands[1]->id];

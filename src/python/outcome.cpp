@@ -7,6 +7,7 @@
 
 #include "python/errors.h"
 #include "python/numbers.h"
+#include "support/stack.h"
 
 namespace lanewise::python {
 namespace {
@@ -38,10 +39,11 @@ std::string describe(const runtime::BadAccess& access, const SiteInfo& site) {
                      tuple_text(shape), has_offset ? " and offset " + tuple_text(origin) : "");
 }
 
-[[noreturn]] void raise_at(const SourceSpan& span, const std::string& message) {
+[[noreturn]] void raise_at(const SourceSpan& span, const std::string& message,
+                           nb::handle type = errors().assertion) {
   std::string text = fmt::format("{}: {}\n{}", span.position(), message, span.excerpt());
   text.pop_back();
-  throw Error(errors().assertion, text);
+  throw Error(type, text);
 }
 
 void warn_once(const runtime::BadAccess& access, const SiteInfo& site, Session& session) {
@@ -82,6 +84,8 @@ void deliver(const runtime::Outcome& outcome, const SiteTable& sites,
     raise_at(sites[access->site].span, describe(*access, sites[access->site]));
   }
   if (const auto& check = outcome.failed_check) {
+    if (check->message == kStackOverflow)
+      raise_at(sites[check->site].span, kStackOverflow, PyExc_RecursionError);
     raise_at(sites[check->site].span, check->message.empty() ? "assertion failed" : check->message);
   }
 }

@@ -64,6 +64,8 @@ struct DeviceCode {
   std::string ptx;
   /// If there are none, the code uses nothing of the context but `random_key`.
   std::vector<DeviceMessage> messages;
+  /// The stack that each thread must have for recursion, beyond its task's own frame; often zero.
+  int stack_bytes = 0;
 };
 
 }  // namespace lanewise::abi

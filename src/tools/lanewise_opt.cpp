@@ -22,7 +22,7 @@ constexpr const char* kUsage = R"(usage: lanewise-opt [options] FILE
   --passes=A,B    the passes to run, or `all` for the whole pipeline; without it, only verifies
   --simd-width=N  lanes of 32 bits in a register (default 8)
   --gpu           compiles for a GPU
-  --in-order, --always-vectorize, --overlapping, --huge
+  --in-order, --always-vectorize, --overlapping, --huge, --large
                   what passes may assume; see src/passes/context.h
 )";
 
@@ -59,6 +59,8 @@ Request parse_request(const std::vector<std::string>& arguments) {
       (argument == "--in-order" ? context.in_order : context.always_vectorize) = true;
     } else if (argument == "--overlapping" || argument == "--huge") {
       (argument == "--huge" ? context.huge : context.overlapping) = true;
+    } else if (argument == "--large") {
+      context.is_large = true;
     } else if (argument.starts_with("--") || !request.path.empty()) {
       throw std::runtime_error(fmt::format("unexpected '{}'\n{}", argument, kUsage));
     } else {

@@ -261,12 +261,6 @@ def test_missing_source_says_what_to_do(frontend):
         scope["kernel"]()
 
 
-@pytest.mark.parametrize("name", ["real_func"])
-def test_missing_features_are_named(name):
-    with pytest.raises(NotImplementedError, match=name):
-        getattr(lw, name)(object)
-
-
 def test_field_without_its_index_is_an_error(frontend):
     flag = lw.field(lw.i32, shape=())
 

@@ -1,6 +1,6 @@
 """The kernel language: its types, built-in functions and standard library."""
 
-from lanewise._lang.annotations import template
+from lanewise._lang.annotations import ref, template
 from lanewise._lang.bits import frexp
 from lanewise._lang.control import (
     grouped,
@@ -11,7 +11,7 @@ from lanewise._lang.control import (
     static_print,
 )
 from lanewise._lang.decompositions import eig, make_spd, polar_decompose, solve, svd, sym_eig
-from lanewise._lang.definition import func, pyfunc
+from lanewise._lang.definition import func, pyfunc, real_func
 from lanewise._lang.effects import (
     atomic_add,
     atomic_and,
@@ -88,7 +88,6 @@ from lanewise._lang.typed import (
     uint32,
     uint64,
 )
-from lanewise._lang.unsupported import real_func
 
 __all__ = [
     "Matrix",
@@ -156,6 +155,7 @@ __all__ = [
     "raw_div",
     "raw_mod",
     "real_func",
+    "ref",
     "round",
     "rsqrt",
     "select",

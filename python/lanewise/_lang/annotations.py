@@ -23,6 +23,26 @@ class Template:
 template = Template
 
 
+class Ref(Template):
+    """Marks a parameter of a `real_func` as the caller's own variable or element, of this type."""
+
+    def __init__(self, dtype: Any) -> None:
+        self._type = dtype
+        if isinstance(self.type, MatrixType) and self.type.dtype is None:
+            raise TypeError("the type of a reference needs a dtype")
+
+    @property
+    def type(self) -> Any:
+        """What it refers to, under the current defaults."""
+        return self._type if isinstance(self._type, StructType) else dtypes.resolve(self._type)
+
+    def __repr__(self) -> str:
+        return f"ref({self.type})"
+
+
+ref = Ref
+
+
 class NdarrayType:
     """Marks a parameter as an array, used in place. Whatever is left out may be anything.
 

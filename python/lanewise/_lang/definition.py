@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, cast
 from lanewise import _core
 from lanewise._errors import LanewiseNameError, LanewiseSyntaxError
 from lanewise._lang import dtypes, source
-from lanewise._lang.annotations import NdarrayType, Template
+from lanewise._lang.annotations import NdarrayType, Ref, Template
 from lanewise._lang.dtypes import DType
 from lanewise._lang.matrix import MatrixType
 from lanewise._lang.roles import IN_PLAIN_KERNEL, F, trace
@@ -55,6 +55,7 @@ class Definition:
         if not isinstance(function, FunctionType):
             raise TypeError(f"a kernel or func is made from a function, not from {function!r}")
         self.function = function
+        self.is_real = False
         code = function.__code__
         self.first_parameter = code.co_varnames[0] if code.co_argcount else None
         owner = function.__qualname__.rpartition(".")[0].rpartition(".")[2]
@@ -112,21 +113,28 @@ class Definition:
 
     def kernel_parameters(self) -> tuple[Parameter, ...]:
         """Check the signature as a kernel's, and resolve it under the current defaults."""
+        return self._typed_parameters("kernel")
+
+    def check_as_real(self) -> None:
+        """Check that the annotations fix every type, as a real_func's must."""
+        self._typed_parameters("real_func")
+
+    def _typed_parameters(self, noun: str) -> tuple[Parameter, ...]:
         annotations = self.annotations()
         parameters = []
         for name, given in inspect.signature(self.function).parameters.items():
             annotation = annotations.get(name)
             if given.kind in (given.VAR_POSITIONAL, given.VAR_KEYWORD):
-                raise self._error(name, "a kernel cannot take *args or **kwargs")
-            if annotation is None:
+                raise self._error(name, f"a {noun} cannot take *args or **kwargs")
+            if annotation is None or (isinstance(annotation, Ref) and not self.is_real):
                 fault = "an invalid annotation" if name in annotations else "no annotation"
                 raise self._error(
                     name,
-                    f"kernel parameter '{name}' has {fault}",
+                    f"{noun} parameter '{name}' has {fault}",
                     advice="use a type such as lw.f32, or lw.types.ndarray(), or lw.template()",
                 )
             if isinstance(annotation, MatrixType) and annotation.dtype is None:
-                raise self._error(name, f"the type of kernel parameter '{name}' needs a dtype")
+                raise self._error(name, f"the type of {noun} parameter '{name}' needs a dtype")
             is_keyword_only = given.kind is given.KEYWORD_ONLY
             parameters.append(Parameter(name, is_keyword_only, given.default, annotation))
         if self._annotations.get("return") is not None:
@@ -134,9 +142,11 @@ class Definition:
             items = result if isinstance(result, tuple) else (result,)
             if not all(isinstance(item, _VALUE_TYPES) for item in items):
                 message = (
-                    "a kernel returns a scalar, a vector, a matrix, a struct or a tuple of these"
+                    f"a {noun} returns a scalar, a vector, a matrix, a struct or a tuple of these"
                 )
                 raise self._error("return", message)
+            if self.is_real and any(isinstance(t, MatrixType) and t.dtype is None for t in items):
+                raise self._error("return", "the type that a real_func returns needs a dtype")
         return tuple(parameters)
 
     def _error(
@@ -230,6 +240,23 @@ def func(function: F) -> F:
     by reference, and keeps a constant static.
     """
     return cast(F, Func(function))
+
+
+def real_func(function: F) -> F:
+    """Make a func that may call itself, with a depth that is known only at run time.
+
+    Every parameter and the result need an annotation, to which values are cast; `lw.ref(T)` passes
+    a variable or element by reference. Its loops are serial. Recursion that is too deep for the
+    stack makes the kernel raise `RecursionError`.
+
+    Example:
+        >>> @lw.real_func
+        ... def gcd(a: lw.i32, b: lw.i32) -> lw.i32:
+        ...     return a if b == 0 else gcd(b, a % b)
+    """
+    made = Func(function)
+    made._func_definition.is_real = True
+    return cast(F, made)
 
 
 class PyFunc(Func):

@@ -11,6 +11,7 @@
 #include "codegen/optimize.h"
 #include "codegen/ptx/ptx_emitter.h"
 #include "codegen/unit.h"
+#include "ir/call_graph.h"
 #include "support/assert.h"
 #include "support/compile_error.h"
 
@@ -86,12 +87,20 @@ Machine cuda_machine(int compute_capability, int driver_version) {
           .target = {.is_gpu = true, .simd_width = 1}};
 }
 
+bool is_for_gpu(const ir::Module& module) {
+  const auto task = std::ranges::find_if(
+      module.functions, [](const auto& function) { return function->task.has_value(); });
+  return task != module.functions.end() && (*task)->task->block_size != 0;
+}
+
 abi::DeviceCode make_device_code(const ir::Module& module, const Machine& machine,
                                  const std::string& libdevice, const Listings& listings) {
   abi::DeviceCode code;
   Unit unit(machine);
   emit_device_module(module, machine, unit.module, code.messages);
   if (unit.module.empty()) return code;
+  if (std::ranges::count(ir::CallGraph(module).closes_cycle, true) != 0)
+    code.stack_bytes = machine.target.stack_bytes;
   unit.verify();
   link_libdevice(unit, libdevice);
   optimize_for_gpu(unit.module, *unit.target);

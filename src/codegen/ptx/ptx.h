@@ -14,9 +14,8 @@ namespace lanewise::codegen {
 /// Throws `CompileError` if there is none.
 Machine cuda_machine(int compute_capability, int driver_version);
 
-inline bool runs_on_gpu(const ir::Function& function) {
-  return function.task && function.task->block_size != 0;
-}
+/// Whether every function but the entry runs on a GPU.
+bool is_for_gpu(const ir::Module& module);
 
 inline std::string device_entry_name(std::int64_t function) {
   return "task" + std::to_string(function);

@@ -5,7 +5,9 @@
 
 #include <array>
 
+#include "codegen/emit_arithmetic.h"
 #include "codegen/emit_cast.h"
+#include "codegen/emit_memory.h"
 #include "codegen/ptx/ptx.h"
 #include "support/assert.h"
 
@@ -74,12 +76,17 @@ intrinsic::ID approximation_of(const ir::Op& op) {
 void emit_device_module(const ir::Module& module, const Machine& machine, llvm::Module& output,
                         std::vector<abi::DeviceMessage>& messages) {
   const bool polls = can_fail(module);
-  for (int number = 0; const auto& source : module.functions) {
-    const std::string name = device_entry_name(number++);
-    if (!runs_on_gpu(*source) || !source->task) continue;
-    llvm::Function* function = declare_task(*source, source->task->block_size, name, output);
-    PtxEmitter(*source, *function, machine, messages, polls).emit_function();
+  std::vector<llvm::Function*> functions(module.functions.size());
+  for (std::int64_t k = 1; k < std::ssize(functions); ++k) {
+    if (const std::optional<ir::TaskInfo>& task = module[k].task) {
+      functions[k] = declare_task(module[k], task->block_size, device_entry_name(k), output);
+    } else {
+      functions[k] = declare_callee(module[k], "func" + std::to_string(k), machine, output);
+      functions[k]->setLinkage(llvm::Function::InternalLinkage);
+    }
   }
+  for (std::int64_t k = 1; k < std::ssize(functions); ++k)
+    PtxEmitter(module[k], *functions[k], machine, functions, messages, polls).emit_function();
 }
 
 Value* PtxEmitter::context_word(std::size_t offset) {
@@ -91,7 +98,42 @@ Value* PtxEmitter::context_pointer(std::size_t offset) {
                     b_.getInt64(offset / sizeof(Word)));
 }
 
+/// Passing the address of a task's parameter would copy its arguments to the stack as well.
+Value* PtxEmitter::context_for_callee() {
+  if (!source_.task) return function_.getArg(0);
+  Value* copy = b_.scratch(b_.getInt64Ty(), kContextWords);
+  for (int k = 0; k < kContextWords; ++k)
+    b_.store_at(context_word(k * sizeof(Word)), copy, b_.getInt64(k));
+  return copy;
+}
+
+/// A callee's array may be its caller's local, on which no atomic instruction works.
+void PtxEmitter::emit_access(const ir::Op& op) {
+  const ir::Value* array = op.operands[0];
+  if (rule_of(op.code) != ir::Rule::Update || source_.task || array->type.array().rank() != 0)
+    return Emitter::emit_access(op);
+  const Place place{array->dtype(), 1, get(array), get(op.operands[1]), 0, get(op.operands[2])};
+  const auto update_plainly = [&] {
+    const Parts old = emit_read(b_, place);
+    const Parts given = get(ir::ValueSpan(op.operands).subspan(3));
+    Value* fresh = given.empty() ? old[0] : given[0];
+    if (op.code == Opcode::Update)
+      fresh = emit_arithmetic(b_, op.attributes.combiner, place.dtype, {old[0], fresh});
+    if (given.size() == 2)
+      fresh = b_.CreateSelect(b_.CreateICmpEQ(old[0], given[1]), fresh, old[0]);
+    emit_write(b_, place, {fresh});
+    return old;
+  };
+  const auto update_atomically = [&] {
+    Emitter::emit_access(op);
+    return parts(op.result());
+  };
+  Value* is_local = b_.CreateIntrinsic(intrinsic::nvvm_isspacep_local, {}, {place.base});
+  set(op, b_.choose(is_local, LaneBuilder::Odds::Even, update_plainly, update_atomically)[0]);
+}
+
 void PtxEmitter::emit_function() {
+  if (!source_.task) return emit_callee();
   Value* words = argument_words(source_) <= abi::kMaxDirectWords
                      ? b_.CreatePtrAdd(function_.getArg(0), b_.getInt64(sizeof(abi::DeviceContext)))
                      : context_pointer(sizeof(abi::DeviceContext));
@@ -110,6 +152,8 @@ void PtxEmitter::emit_special(const ir::Op& op) {
     case Opcode::Print:
     case Opcode::Check:
       return emit_message(op);
+    case Opcode::Call:
+      return emit_call(op, functions_[op.attributes.immediate], context_for_callee());
     case Opcode::LaunchKey:
       return set(op, context_word(offsetof(abi::DeviceContext, random_key)));
     case Opcode::Thread:

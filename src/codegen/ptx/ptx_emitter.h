@@ -12,13 +12,17 @@ namespace lanewise::codegen {
 void emit_device_module(const ir::Module& module, const Machine& machine, llvm::Module& output,
                         std::vector<abi::DeviceMessage>& messages);
 
-/// Emits a GPU's task, as `runtime/device_abi.h` describes.
+/// Emits a GPU's task or callee, as `runtime/device_abi.h` describes.
 class PtxEmitter final : public Emitter {
  public:
   /// `can_fail` says whether any task of the kernel can end the launch.
   PtxEmitter(const ir::Function& source, llvm::Function& function, const Machine& machine,
+             const std::vector<llvm::Function*>& functions,
              std::vector<abi::DeviceMessage>& messages, bool can_fail)
-      : Emitter(source, function, machine), messages_(messages), can_fail_(can_fail) {}
+      : Emitter(source, function, machine),
+        functions_(functions),
+        messages_(messages),
+        can_fail_(can_fail) {}
 
   void emit_function();
 
@@ -29,6 +33,8 @@ class PtxEmitter final : public Emitter {
   // ptx_emitter.cpp
   void emit_special(const ir::Op& op) override;
   llvm::Value* emit_elementwise(const ir::Op& op) override;
+  void emit_access(const ir::Op& op) override;
+  llvm::Value* context_for_callee();
   llvm::Value* emit_shuffle(const ir::Op& op);
   llvm::Value* context_word(std::size_t offset);
   llvm::Value* context_pointer(std::size_t offset);
@@ -41,6 +47,7 @@ class PtxEmitter final : public Emitter {
   void log_in_order(ir::ValueSpan values);
   void log_failure(ir::ValueSpan values);
 
+  const std::vector<llvm::Function*>& functions_;
   std::vector<abi::DeviceMessage>& messages_;
   bool can_fail_;
 };

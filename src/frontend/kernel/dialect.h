@@ -84,6 +84,8 @@ class Dialect final : private Walker {
   void return_(Node statement) override;
   Flow block(const std::vector<Node>& statements);
   ir::Value* condition_of(Node test, const Value& value);
+  /// Whether the return annotation alone fixes the result's type.
+  [[nodiscard]] bool is_typed() const { return role_ == Role::Kernel || definition_.is_real; }
   Value convert_result(const Value& value, nb::handle annotation);
   Value merge_results(const Values& values);
   Value merge_structs(const Values& values);

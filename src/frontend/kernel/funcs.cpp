@@ -8,6 +8,7 @@
 #include "frontend/kernel/dialect.h"
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
+#include "frontend/kernel/real_funcs.h"
 #include "frontend/kernel/references.h"
 #include "frontend/kernel/structs.h"
 #include "frontend/record.h"
@@ -171,7 +172,9 @@ void instantiate(State& state, const Definition& func, Values arguments, Instanc
       return state.symbol(std::move(content));
     });
   }
+  if (func.is_real) declare_real(state, func, instance, index);
   instance.result = Dialect(state, func, Dialect::Role::Func).run(arguments);
+  function.body().yields.clear();
   map_symbols(instance.result, [&](const Value& symbol) {
     if (const auto* number = state.get<ir::Value*>(symbol))
       function.body().yields.push_back(*number);
@@ -223,14 +226,13 @@ auto within_call(State& state, const Walk& walk) {
   }
 }
 
-}  // namespace
-
-Value call_func(State& state, const Definition& func, const Arguments& arguments) {
+Value call_with_key(State& state, const Definition& func, const Arguments& arguments) {
   Values values = bind_arguments(state, func.function, arguments);
   const Values& names = func.parameters;
   bool is_inlined = false;
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Value annotation = func.annotation(names[k]);
+    if (func.is_real) values[k] = real_argument(state, names[k], values[k], annotation);
     values[k] = pass(state, names[k], values[k], annotation);
     is_inlined |= needs_inlining(values[k], annotation);
   }
@@ -242,18 +244,33 @@ Value call_func(State& state, const Definition& func, const Arguments& arguments
   Key key{fmt::format("{} {} {} {} {}", static_cast<const void*>(&func), state.is_nested,
                       state.pending_loop.serial, state.pending_loop.threads,
                       state.pending_loop.block_size)};
+  // A func that a real_func calls may be under way further out too, and still end.
+  key.text += fmt::format(" {}", static_cast<const void*>(state.real_func));
   key.add_all(state, '(', values);
   const auto [entry, is_new] = state.instances.try_emplace(key.text);
   Instance& instance = entry->second;
   if (is_new) {
     instance.keyed_by_identity = std::move(key.by_identity);
-    within_call(state, [&] { instantiate(state, func, values, instance); });
+    const auto walk = [&] { instantiate(state, func, values, instance); };
+    within_call(state, [&] { func.is_real ? settle_captures(state, instance, walk) : walk(); });
   } else if (instance.function < 0) {
     throw state
         .error(ErrorKind::General, "the recursion of '{}' never ends at compile time", func.name)
-        .help("a func is inlined, so its recursion must end on a lw.template() argument");
+        .help(
+            "a func is inlined, so its recursion must end on a lw.template() argument; or use "
+            "@lw.real_func");
   }
   return call_instance(state, instance, std::move(key.operands));
+}
+
+}  // namespace
+
+Value call_func(State& state, const Definition& func, const Arguments& arguments) {
+  if (!func.is_real) return call_with_key(state, func, arguments);
+  const Override serial(state.is_nested, true);
+  const Override config(state.pending_loop, LoopConfig{});
+  const Override inside(state.real_func, &func);
+  return call_with_key(state, func, arguments);
 }
 
 Value call_library(State& state, const Definition& function, const Arguments& arguments) {

@@ -20,6 +20,7 @@ struct Language {
   nb::handle do_while = import_from("lanewise._lang.graph", "do_while");
   nb::handle swizzle = import_from("lanewise._lang.host_matrix", "swizzle");
   nb::handle template_ = import_from("lanewise._lang.annotations", "Template");
+  nb::handle ref = import_from("lanewise._lang.annotations", "Ref");
   nb::handle ndarray_type = import_from("lanewise._lang.annotations", "NdarrayType");
   nb::handle func = import_from("lanewise._lang.definition", "Func");
   nb::handle library_definition = import_from("lanewise._lang.definition", "library_definition");

@@ -21,7 +21,7 @@ struct LoopConfig {
 
 /// A func, translated for one key.
 struct Instance {
-  int function = -1;  ///< -1 while its body is being walked.
+  int function = -1;  ///< -1 while the body of a plain func is being walked.
   Value result;       ///< Its symbols stand for what the function yields, or for array parameters.
   std::vector<Capture> captures;
   LoopConfig pending_loop;  ///< What it leaves pending.
@@ -40,6 +40,8 @@ struct State : Context {
   bool is_inside_static = false;
   LoopConfig pending_loop;
   int call_depth = 0;
+  /// The innermost `real_func` that is being walked.
+  const Definition* real_func = nullptr;
   /// The last mistake that a proxy made in the running helper.
   std::exception_ptr helper_fault;
   std::unordered_map<std::string, Instance> instances;

@@ -132,14 +132,15 @@ Value Dialect::convert_result(const Value& value, nb::handle annotation) {
   }
   const bool is_scalar = is_instance(annotation, language().dtype);
   if (!is_scalar && !is_instance(annotation, language().matrix_type)) return value;
-  if (role_ == Role::Func && !is_scalar) return value;
+  if (role_ == Role::Func && !definition_.is_real && !is_scalar) return value;
   const Value dtype = is_scalar ? nb::borrow(annotation) : Value(annotation.attr("dtype"));
   ir::Value* number =
       dtype.is_none() ? to_ir(state_, value) : to_ir(state_, value, to_dtype(dtype));
   const ir::Shape shape = is_scalar ? ir::Shape{} : shape_of_type(annotation);
-  if (role_ == Role::Kernel && number->type.shape() != shape) {
-    throw state_.error(ErrorKind::Type, "the kernel returns {}, but is annotated with {}",
-                       describe(value), to_repr(annotation));
+  if (is_typed() && number->type.shape() != shape) {
+    throw state_.error(ErrorKind::Type, "the {} returns {}, but is annotated with {}",
+                       definition_.is_real ? "real_func" : "kernel", describe(value),
+                       to_repr(annotation));
   }
   return state_.symbol(number);
 }
@@ -152,9 +153,11 @@ void Dialect::return_(Node statement) {
   const Node source = statement[Field::value];
   const Value value = source ? snapshot(state_, evaluate(source)) : nb::none();
   const Value annotation = definition_.annotation(nb::str("return"));
-  if (role_ == Role::Kernel && annotation.is_none() && !value.is_none()) {
-    throw state_.error(ErrorKind::Syntax, "a kernel that returns a value needs a return annotation")
-        .help("add one, as in `def kernel() -> lw.f32:`");
+  if (is_typed() && annotation.is_none() && !value.is_none()) {
+    throw state_
+        .error(ErrorKind::Syntax, "a {} that returns a value needs a return annotation",
+               definition_.is_real ? "real_func" : "kernel")
+        .help(fmt::format("add one, as in `def {}() -> lw.f32:`", definition_.name));
   }
   if (value.is_none() && !annotation.is_none()) {
     throw state_.error(ErrorKind::Syntax, "'{}' must return {}", definition_.name,

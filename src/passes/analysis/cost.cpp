@@ -19,6 +19,7 @@ constexpr double kAccess = 1;
 constexpr double kLaneAccess = 1.5;
 constexpr double kAtomic = 10;
 constexpr double kLibraryCall = 30;
+constexpr double kUnknownCall = 200;
 
 bool is_division(Opcode code) {
   using enum Opcode;
@@ -67,6 +68,10 @@ class Estimator {
       } else if (op->code == Opcode::Atomic || synchronizes(op->code) ||
                  rule_of(op->code) == Rule::Update) {
         add_lane_by_lane(frequency, kAtomic, kAtomic + kLaneAccess);
+      } else if (op->code == Opcode::Call) {
+        const double cycles = op->attributes.cycles != 0 ? op->attributes.cycles : kUnknownCall;
+        cost.is_bounded = cost.is_bounded && op->attributes.cycles != 0;
+        add(frequency, cycles, cycles);
       } else if (op->code == Opcode::Reduce) {
         add(frequency, 3, kCheap);  // One scalar accumulator waits for each add.
       } else if (effect == Effect::Reads || effect == Effect::Writes) {

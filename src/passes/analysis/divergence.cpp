@@ -60,6 +60,11 @@ Divergence::Divergence(const Op& loop, const Value* index) : index_(index) {
   visit(*loop.regions[0]);
 }
 
+Divergence::Divergence(const Function& function) {
+  for (const Value* parameter : function.parameters()) steps_[parameter] = kVarying;
+  visit(function.body());
+}
+
 Step Divergence::operator[](const Value* value) const {
   const auto found = steps_.find(value);
   return found == steps_.end() ? kUniform : found->second;
@@ -83,7 +88,8 @@ Step Divergence::step_of(const Op& op) const {
     return step_of_arithmetic(op, std::span(operands).first(op.operands.size()), index_);
   }
   const Effect effect = effect_of(op.code);
-  const bool is_repeatable = effect == Effect::Pure || effect == Effect::Reads;
+  const bool is_repeatable = effect == Effect::Pure || effect == Effect::Reads ||
+                             (op.code == Opcode::Call && op.attributes.lanes != 1);
   return is_repeatable && are_uniform(op.operands) ? kUniform : kVarying;
 }
 
@@ -93,8 +99,8 @@ void Divergence::visit(const Region& region) {
       visit_if(*op);
     } else if (!op->regions.empty()) {
       visit_loop(*op);
-    } else if (!op->results.empty()) {
-      steps_[op->result()] = step_of(*op);
+    } else {
+      for (const Value* result : op->results) steps_[result] = step_of(*op);
     }
   }
 }

@@ -25,6 +25,8 @@ Step step_of_arithmetic(const ir::Op& op, std::span<const Step> operands, const 
 class Divergence {
  public:
   Divergence(const ir::Op& loop, const ir::Value* index);
+  /// For a callee, whose arguments all vary.
+  explicit Divergence(const ir::Function& function);
 
   [[nodiscard]] Step operator[](const ir::Value* value) const;
   [[nodiscard]] bool are_uniform(ir::ValueSpan values) const;
@@ -37,7 +39,7 @@ class Divergence {
   void visit_loop(const ir::Op& op);
   [[nodiscard]] Step step_of(const ir::Op& op) const;
 
-  const ir::Value* index_;
+  const ir::Value* index_ = nullptr;
   /// Values from outside the loop are absent, and uniform. A slot that each lane owns is varying.
   std::unordered_map<const ir::Value*, Step> steps_;
 };

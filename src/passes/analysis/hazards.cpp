@@ -54,9 +54,11 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
                                   const Context& context) {
   bool prints = false;
   bool spins = false;
+  bool calls = false;
   std::int64_t local_bytes = 0;
   walk_inside(loop, [&](const Op& op) {
     prints = prints || op.code == Opcode::Print;
+    calls = calls || (op.code == Opcode::Call && op.attributes.lanes == 1);
     if (op.code == Opcode::Slot) {
       local_bytes += scalar_count(op.result()->type.array()) * byte_size(op.result()->dtype());
     }
@@ -69,6 +71,7 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
     return Hazard{"a while loop uses the result of an atomic, so lanes could wait on each other"};
 
   if (std::optional<Hazard> race = find_race(loop, context)) return race;
+  if (calls) return Hazard{"it calls a func that is recursive, or too large to inline"};
   if (prints) return Hazard{"it prints"};
   if (local_bytes > kMaxLocalBytes)
     return Hazard{"its local arrays are too large to copy for each lane"};

@@ -85,14 +85,24 @@ bool SharedAccesses::has(Opcode code) const {
 std::vector<SharedAccesses> shared_accesses(const Op& loop, const Context& context) {
   std::vector<SharedAccesses> groups;
   std::unordered_map<const Value*, std::size_t> positions;
-  walk_inside(loop, [&](const Op& op) {
-    if (!is_access(op.code)) return;
-    const bool is_of_block = op.operands[0]->defined_by(Opcode::BlockArray) != nullptr;
-    if (!is_of_block && is_defined_inside(*op.operands[0], loop)) return;
-    const Value* memory = context.alias_class(op.operands[0]);
+  const auto note = [&](const Op& op, const Value* array) {
+    const bool is_of_block = array->defined_by(Opcode::BlockArray) != nullptr;
+    if (!is_of_block && is_defined_inside(*array, loop)) return;
+    const Value* memory = context.alias_class(array);
     const auto [entry, is_new] = positions.try_emplace(memory, groups.size());
     if (is_new) groups.push_back({.is_tangled = memory == nullptr || is_of_block});
-    groups[entry->second].ops.push_back(&op);
+    SharedAccesses& group = groups[entry->second];
+    if (op.code == Opcode::Call) {
+      group.is_tangled = true;
+    } else {
+      group.ops.push_back(&op);
+    }
+  };
+  walk_inside(loop, [&](const Op& op) {
+    if (!is_access(op.code) && op.code != Opcode::Call) return;
+    for (const Value* operand : op.operands) {
+      if (operand->type.is_array()) note(op, operand);
+    }
   });
   return groups;
 }

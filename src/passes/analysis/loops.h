@@ -30,7 +30,8 @@ std::vector<ir::Op*> parallel_loops(const ir::Function& function);
 struct SharedAccesses {
   std::vector<const ir::Op*> ops;
   /// Whether the ops name different arrays that may overlap, or an array that may overlap itself,
-  /// so that subscripts tell nothing.
+  /// so that subscripts tell nothing; or whether a callee has its own accesses, which are not
+  /// listed.
   bool is_tangled = false;
 
   [[nodiscard]] bool has(ir::Opcode code) const;

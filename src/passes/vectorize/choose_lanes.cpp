@@ -41,7 +41,8 @@ Candidate best_axis(const Op& loop, const Target& target) {
 }
 
 /// Several registers of lanes at once give the core independent work while one waits for a result.
-int registers_to_interleave(const Op& loop, const Candidate& choice, const Target& target) {
+int registers_to_interleave(const Op& loop, const Candidate& choice, const Context& context) {
+  const Target& target = context.target;
   int size = 0;
   bool has_long_chain = false;
   walk_inside(loop, [&](const Op& op) {
@@ -53,6 +54,7 @@ int registers_to_interleave(const Op& loop, const Candidate& choice, const Targe
   if (has_long_chain && size <= 400) registers = size <= 40 && target.registers >= 32 ? 4 : 2;
   if (contains(*loop.regions[0], Opcode::Reduce) && size <= 20) registers = 4;
   if (choice.cost.lane_by_lane > choice.cost.with_lanes / 3) registers = 1;
+  if (context.is_large && (size > 40 || contains(*loop.regions[0], Opcode::Call))) registers = 1;
   const std::optional<std::int64_t> trips = constant_trips(loop, choice.axis);
   while (registers > 1 && trips && *trips < std::int64_t{2} * registers * target.simd_width)
     registers /= 2;
@@ -80,7 +82,7 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Context& context)
     return fmt::format("scalar, because lanes would run at {:.1f}x (estimated){}", choice.speedup(),
                        scatters ? ": most of its work is gathers, scatters or atomics" : "");
   }
-  const int registers = registers_to_interleave(loop, choice, target);
+  const int registers = registers_to_interleave(loop, choice, context);
   loop.attributes.lanes = registers * target.simd_width;
   std::string remark =
       fmt::format("{} lanes{}", loop.attributes.lanes, name_of_axis(loop, choice.axis));

@@ -14,13 +14,16 @@ using namespace ir;
 
 /// A second copy of a larger body would cost more in compiling than it saves in running.
 constexpr int kMaxOps = 4000;
+constexpr int kMaxOpsInLargeKernel = 120;
 /// Values beyond this make the interior empty, so that solving for it never overflows.
 constexpr std::int64_t kFar = std::int64_t{1} << 60;
 
 class Splitter : public Rewriter {
  public:
   Splitter(const Function& source, Builder& builder, const Context& context)
-      : Rewriter(source, builder), width_(context.target.simd_width) {}
+      : Rewriter(source, builder),
+        width_(context.target.simd_width),
+        max_ops_(context.is_large ? kMaxOpsInLargeKernel : kMaxOps) {}
 
  private:
   void rewrite(const Op& op) override {
@@ -103,7 +106,7 @@ class Splitter : public Rewriter {
     const Attributes edge{.lanes = std::min(loop.attributes.lanes, width_)};
     int size = 0;
     walk(body, [&](const Op&) { ++size; });
-    if (size > kMaxOps) return void(b.parallel(map(loop.operands), copy_region(body), edge));
+    if (size > max_ops_) return void(b.parallel(map(loop.operands), copy_region(body), edge));
 
     const Interior interior(loop);
     interior_ = &interior;
@@ -127,6 +130,7 @@ class Splitter : public Rewriter {
   }
 
   int width_;
+  int max_ops_;
   const Interior* interior_ = nullptr;  ///< Set while the interior's ops are being built.
 };
 

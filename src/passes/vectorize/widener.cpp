@@ -53,6 +53,8 @@ void Widener::rewrite(const Op& op) {
       return widen_swap(op);
     case Opcode::Reduce:
       return widen_reduce(op);
+    case Opcode::Call:
+      return widen_call(op);
     case Opcode::Guard:
     case Opcode::Check:
       return widen_test(op);
@@ -64,6 +66,29 @@ void Widener::rewrite(const Op& op) {
       const Type type = op.result()->type.with_lanes(lanes_->count);
       replace(op.result(), b.value(op.code, operands, type, op.attributes));
   }
+}
+
+/// The call still names the scalar callee: `vectorize` mends that.
+void Widener::widen_call(const Op& op) {
+  if (lanes_->steps.are_uniform(op.operands)) return Rewriter::rewrite(op);
+  Values operands{mask()};
+  for (const Value* operand : op.operands) operands.push_back(wide(operand));
+  Op* call = b.create(Opcode::Call, operands, {}, op.attributes);
+  call->attributes.lanes = lanes_->count;
+  for (const Value* result : op.results)
+    replace(result, b.function().add_result(*call, result->type.with_lanes(lanes_->count)));
+}
+
+void Widener::widen_function(const Function& source, int count) {
+  Lanes lanes{count, Divergence(source)};
+  lanes_ = &lanes;
+  Region* body = &b.function().body();
+  lanes.mask = b.add_argument(body, {DType::U1, {}, count}, "mask");
+  for (const Value* parameter : source.parameters())
+    replace(parameter, b.add_argument(body, parameter->type.with_lanes(count)));
+  splice(source.body());
+  for (const Value* result : source.body().yields) body->yields.push_back(wide(result));
+  lanes_ = nullptr;
 }
 
 void Widener::widen_test(const Op& op) {

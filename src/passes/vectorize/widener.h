@@ -22,6 +22,9 @@ class Widener : public ir::Rewriter {
  public:
   Widener(const ir::Function& source, ir::Builder& builder);
 
+  /// Builds all of `source` with lanes. A mask comes ahead of its parameters.
+  void widen_function(const ir::Function& source, int count);
+
  private:
   /// What exists only while a loop with lanes is being rewritten.
   struct Lanes {
@@ -36,6 +39,7 @@ class Widener : public ir::Rewriter {
   // widener.cpp
   void rewrite_parallel(const ir::Op& loop);
   void rewrite_groups(const ir::Op& loop);
+  void widen_call(const ir::Op& op);
   void widen_test(const ir::Op& op);
   [[nodiscard]] Step step(const ir::Value* old) const { return lanes_->steps[old]; }
   /// The value with all its lanes.
