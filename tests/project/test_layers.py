@@ -15,7 +15,7 @@ ALLOWED = {
     "ir": ("support/",),
     "runtime": BASE,
     "passes": BASE,
-    "codegen": (*BASE, "runtime/launch_abi.h"),
+    "codegen": (*BASE, "runtime/launch_abi.h", "runtime/device_abi.h"),
     "compiler": (*BASE, *BACK_END),
     "frontend": BASE,
     "python": (*BASE, *BACK_END, "compiler/", "frontend/"),
