@@ -6,10 +6,12 @@ import sys
 import warnings
 
 import pytest
+from cuda_sim import driver as cuda_sim
 
 import lanewise as lw
 
 WIDTHS = (1, 4, 8, 16)
+HAS_REAL_GPU = os.environ.get("LANEWISE_TEST_GPU") == "1"
 
 # As variables, these reach the programs that tests start too. The user's cache stays untouched.
 os.environ["LANEWISE_OFFLINE_CACHE"] = "0"
@@ -18,6 +20,9 @@ os.environ["LANEWISE_VERIFY_PASSES"] = "1"
 
 class Backend:
     """One way of running kernels: the reference interpreter, or compiled code of a SIMD width."""
+
+    is_gpu = False
+    simulated = False
 
     def __init__(self, width):
         self.width = width
@@ -46,7 +51,38 @@ class Backend:
                 lw.reset()
 
 
+class CudaBackend(Backend):
+    """CUDA, on the stand-in driver unless LANEWISE_TEST_GPU=1."""
+
+    is_gpu = True
+    simulated = not HAS_REAL_GPU
+
+    def __init__(self):
+        super().__init__(width=1)
+
+    def __str__(self):
+        return "cuda-simulated" if self.simulated else "cuda"
+
+    def init(self, **options):
+        if self.simulated:
+            cuda_sim.load()
+        lw.init(arch=lw.cuda, enable_fallback=False, **options)
+
+    @contextlib.contextmanager
+    def running(self):
+        try:
+            with super().running():
+                # Most tests pass NumPy arrays, which are staged.
+                warnings.filterwarnings("ignore", ".* copies it", lw.PerformanceWarning)
+                yield self
+        finally:
+            if self.simulated and (fault := cuda_sim.last_fault()):
+                cuda_sim.clear_fault()
+                pytest.fail(f"the simulated GPU has faulted: {fault}")
+
+
 INTERPRETER = Backend(None)
+CUDA = CudaBackend()
 COMPILED = [Backend(width) for width in WIDTHS]
 
 
@@ -56,16 +92,30 @@ def own_cache_home(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
-@pytest.fixture(params=[INTERPRETER, *COMPILED], ids=str)
+@pytest.fixture(params=[INTERPRETER, *COMPILED, CUDA], ids=str)
 def backend(request):
-    """Run the test on the interpreter and at every SIMD width."""
+    """Run the test on the interpreter, at every SIMD width and on CUDA."""
+    with request.param.running() as started:
+        yield started
+
+
+@pytest.fixture(params=[*COMPILED, CUDA], ids=str)
+def compiled(request):
+    """Run the test at every SIMD width and on CUDA, for work too long for the interpreter."""
+    with request.param.running() as started:
+        yield started
+
+
+@pytest.fixture(params=[INTERPRETER, *COMPILED], ids=str)
+def cpu_backend(request):
+    """As `backend`, for what only the CPU promises."""
     with request.param.running() as started:
         yield started
 
 
 @pytest.fixture(params=COMPILED, ids=str)
-def compiled(request):
-    """Run the test at every SIMD width, for work that is too long for the interpreter."""
+def cpu_compiled(request):
+    """As `compiled`, for what only the CPU promises."""
     with request.param.running() as started:
         yield started
 
@@ -75,6 +125,22 @@ def device(request):
     """Run the test once on each kind of device, for whole programs and for long lists of cases."""
     with request.param.running() as started:
         yield started
+
+
+@pytest.fixture(params=[CUDA], ids=str)
+def cuda(request):
+    """Run the test on CUDA alone."""
+    with request.param.running() as started:
+        yield started
+
+
+@pytest.fixture
+def sim(cuda):
+    """Run the test on CUDA, and give it the controls of the stand-in driver."""
+    if not cuda.simulated:
+        pytest.skip("it steers the stand-in driver")
+    warnings.simplefilter("error")
+    return cuda_sim
 
 
 @pytest.fixture

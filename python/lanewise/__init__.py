@@ -94,6 +94,7 @@ from lanewise._storage.placement import (
     rescale_index,
     root,
 )
+from lanewise._streams import create_event, create_stream
 
 __version__ = ".".join(map(str, _runtime.VERSION))
 
@@ -137,6 +138,8 @@ __all__ = [
     "arm64",
     "axes",
     "cpu",
+    "create_event",
+    "create_stream",
     "cuda",
     "dx11",
     "dx12",

@@ -6,9 +6,11 @@ import enum
 import platform
 from collections.abc import Sequence
 
+from lanewise import _core
+
 
 class Arch(enum.Enum):
-    """A kind of processor, or an API for one. Only the host's CPU can run kernels so far."""
+    """A kind of processor, or an API for one. Kernels run on the host's CPU and on CUDA."""
 
     x64 = enum.auto()
     arm64 = enum.auto()
@@ -46,7 +48,14 @@ _BY_NAME |= {"cpu": [cpu], "gpu": list(gpu), "x86_64": [x64]}
 
 
 def is_usable(arch: Arch) -> bool:
-    return arch in (cpu, python)
+    return not why_unusable(arch)
+
+
+def why_unusable(arch: Arch) -> str:
+    """Return an empty string if kernels can run on it here."""
+    if arch is cuda:
+        return _core.why_no_cuda()
+    return "" if arch in (cpu, python) else "only lw.cpu and lw.cuda are supported so far"
 
 
 def candidates(arch: Arch | Sequence[Arch] | None) -> list[Arch]:

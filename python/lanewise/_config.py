@@ -81,6 +81,7 @@ class Config:
     deterministic: bool = _option(_FLAG, False)
     random_seed: int = _option(_integer(-(2**63), 2**64 - 1), 0)
     cpu_max_num_threads: int = _option(_integer(1, _core.MAX_THREADS))
+    device: int = _option(_COUNT, 0)
     simd_width: int | None = _option(_WIDTH)
     short_circuit_operators: bool = _option(_FLAG, True)
     unrolling_limit: int = _option(_COUNT, 32)

@@ -20,7 +20,7 @@ class DiskCache:
 
     def clear(self) -> None: ...
 
-def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int, compile_threads: int, verify_passes: bool, disk_cache: DiskCache | None) -> None:
+def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int, compile_threads: int, verify_passes: bool, disk_cache: DiskCache | None, gpu: int | None, libdevice: str) -> None:
     """
     Begin a session. A `simd_width` or `thread_count` of 0 means the host's.
     """
@@ -32,6 +32,9 @@ def is_running() -> bool: ...
 
 def synchronize() -> None: ...
 
+def deliver_last_news() -> None:
+    """Report what a GPU's kernels have logged."""
+
 def compile_count() -> int:
     """How many modules this session has turned into code."""
 
@@ -40,6 +43,29 @@ def live_buffers() -> int: ...
 def available_processors() -> int: ...
 
 MAX_THREADS: int = 4096
+
+class Stream:
+    def __init__(self, ordinal: int) -> None: ...
+
+    @property
+    def handle(self) -> int: ...
+
+    def synchronize(self) -> None: ...
+
+class Event:
+    def __init__(self, ordinal: int) -> None: ...
+
+    def record(self, stream: int) -> None: ...
+
+    def hold_back(self, stream: int) -> None: ...
+
+    def synchronize(self) -> None: ...
+
+def why_no_cuda() -> str:
+    """Empty if there is a GPU that CUDA can use."""
+
+def describe_gpu(ordinal: int) -> tuple:
+    """Open it, and return its name and its compute capability."""
 
 class Array:
     @overload
@@ -62,6 +88,12 @@ class Array:
     def __init__(self, dtype: int, element_shape: tuple, is_field: bool) -> None:
         """
         Leave the storage to `_place`. Any use before that calls `_finish_placement()`.
+        """
+
+    @overload
+    def __init__(self, original: Array, to_host: bool) -> None:
+        """
+        Copy into C order, with scalar elements, on the host or else on the same device.
         """
 
     def __getitem__(self, key, /):
@@ -128,6 +160,29 @@ class Array:
 
     def _destroy(self) -> None:
         """Give up the storage now."""
+
+    @property
+    def _strides(self) -> list[int]: ...
+
+    @property
+    def _is_on_host(self) -> bool: ...
+
+    def _download(self, out: object, element: int | None = None) -> None:
+        """
+        Copy the array, or the element at a byte offset, into a NumPy array just like it.
+        """
+
+    def _upload(self, values: object, element: int | None = None) -> None:
+        """The reverse of `_download`."""
+
+    def _copy_bits(self, source: Array) -> None:
+        """Copy an array of this shape and dtype."""
+
+    def _lend(self, stream: object | None) -> None:
+        """Get the memory ready for another library to use on a stream."""
+
+    def _follow(self, stream: int) -> None:
+        """Make our later work wait for what another library has on a stream."""
 
 def interleave(arrays: list) -> None:
     """

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from lanewise import _archs, _cache, _config, _core, _logging
+from lanewise import _archs, _cache, _config, _core, _cuda, _logging
 from lanewise._archs import Arch
 from lanewise._config import Config
 from lanewise._errors import LanewiseRuntimeError, LanewiseWarning
@@ -29,6 +30,7 @@ def _replace_lock() -> None:
 
 
 os.register_at_fork(after_in_child=_replace_lock)
+atexit.register(_core.deliver_last_news)
 
 
 def init(
@@ -51,7 +53,7 @@ def init(
         enable_fallback: Whether to warn and use the CPU if no `arch` is usable.
         require_version: The oldest release that the program accepts, such as ``"0.1"``.
         **options: ``debug``, ``check_out_of_bound``, ``fast_math``, ``random_seed``,
-            ``cpu_max_num_threads``, ``simd_width`` and others: see docs/runtime.md.
+            ``cpu_max_num_threads``, ``simd_width``, ``device`` and others: see docs/runtime.md.
 
     Raises:
         KeyError: If an option is unknown.
@@ -70,6 +72,8 @@ def init(
     chosen.setdefault("cpu_max_num_threads", _core.available_processors())
     chosen["arch"] = _choose_arch(arch, enable_fallback)
     new = Config(**chosen)
+    if new.arch is _archs.cuda:
+        _check_gpu(new)
     disk_cache = _cache.for_session(new)
     with _lock:
         reset()
@@ -84,13 +88,19 @@ def reset() -> None:
     """
     global config
     with _lock:
-        config = None
-        _core.reset()
-        dtypes.set_defaults(Config.default_fp, Config.default_ip)
+        try:
+            _core.deliver_last_news()
+        finally:
+            config = None
+            _core.reset()
+            dtypes.set_defaults(Config.default_fp, Config.default_ip)
 
 
 def sync() -> None:
-    """Wait for every kernel that was launched. On the CPU, each finishes before it returns."""
+    """Wait for every kernel that was launched, and report what they printed and any faults.
+
+    On the CPU, a kernel has done all that when it returns.
+    """
     _core.synchronize()
 
 
@@ -111,8 +121,16 @@ def plain_kernel(kernel: Any) -> Any:
     return calls.kernel(kernel._definition)
 
 
+def _check_gpu(new: Config) -> None:
+    if new.deterministic or new._interpret:
+        option = "deterministic" if new.deterministic else "_interpret"
+        raise ValueError(f"{option}=True works only with arch=lw.cpu")
+    _core.describe_gpu(new.device)
+
+
 def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
     global config
+    is_gpu = new.arch is _archs.cuda
     if new.debug or new.check_out_of_bound:
         bounds = "raise"
     else:
@@ -135,6 +153,8 @@ def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
         compile_threads=new.num_compile_threads or _core.available_processors(),
         verify_passes=new._verify_passes,
         disk_cache=disk_cache,
+        gpu=new.device if is_gpu else None,
+        libdevice=_cuda.find_libdevice() if is_gpu else "",
     )
     config = new
     if new.arch is _archs.python:
@@ -153,9 +173,10 @@ def _choose_arch(arch: Arch | Sequence[Arch] | None, enable_fallback: bool) -> A
         if _archs.is_usable(candidate):
             return candidate
     problem = f"Lanewise cannot run on {' or '.join(item.name for item in wanted)}"
+    reason = _archs.why_unusable(_archs.cuda if _archs.cuda in wanted else wanted[0])
     if not enable_fallback:
-        raise LanewiseRuntimeError(f"{problem}: only lw.cpu is supported so far")
-    warnings.warn(f"{problem}, so it uses the CPU", LanewiseWarning, stacklevel=3)
+        raise LanewiseRuntimeError(f"{problem}: {reason}")
+    warnings.warn(f"{problem}, so it uses the CPU: {reason}", LanewiseWarning, stacklevel=3)
     return _archs.cpu
 
 

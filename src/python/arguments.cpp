@@ -139,6 +139,8 @@ void Arguments::read_array(const Parameter& parameter, PyObject* object, Item& i
   item.layout.has_gradient = array.has_gradient ? 1 : 0;
   item.read_only = array.view.read_only;
   item.device = array.device;
+  item.foreign_owner = array.own == nullptr ? array.owner : nullptr;
+  has_device_memory_ |= !array.device->is_host();
   item.versioned = array.is_versioned ? object : nullptr;
   has_versioned_ |= array.is_versioned;
 }

@@ -21,7 +21,8 @@ class Arguments {
     std::uint32_t word_count;
     bool read_only;
     runtime::Device* device;
-    PyObject* versioned;  ///< The array, if PyTorch must hear of writes to it.
+    PyObject* foreign_owner;  ///< Keeps the memory alive; null for our own arrays.
+    PyObject* versioned;      ///< The array, if PyTorch must hear of writes to it.
     runtime::ArrayLayout layout;
     runtime::Footprint footprint;
   };
@@ -30,6 +31,8 @@ class Arguments {
   Arguments(const Signature& signature, PyObject* const* objects);
 
   [[nodiscard]] bool has_versioned() const { return has_versioned_; }
+  [[nodiscard]] bool has_device_memory() const { return has_device_memory_; }
+  [[nodiscard]] std::span<const StreamOffer> streams() const { return loans_.streams.span(); }
   [[nodiscard]] const Key& key() const { return key_; }
   [[nodiscard]] const Item& operator[](std::size_t position) const { return items_[position]; }
   [[nodiscard]] const Word* words_of(const Item& item) const { return &words_[item.first_word]; }
@@ -49,6 +52,7 @@ class Arguments {
   runtime::SmallVector<Word, 128> words_;
   Loans loans_;
   bool has_versioned_ = false;
+  bool has_device_memory_ = false;
 };
 
 }  // namespace lanewise::python

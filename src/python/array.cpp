@@ -14,6 +14,7 @@
 #include "python/array_import.h"
 #include "python/bindings.h"
 #include "python/capsules.h"
+#include "python/cuda/arrays.h"
 #include "python/devices.h"
 #include "python/errors.h"
 #include "python/numbers.h"
@@ -98,6 +99,9 @@ ArrayObject* ArrayObject::from(nb::handle object) {
 
 nb::object ArrayObject::export_numpy(const runtime::ArrayView& view) {
   if (!buffer_capsule_) {
+    if (!get().device().is_host()) {
+      throw Error(PyExc_ValueError, "NumPy cannot view the array, which is in a GPU's memory");
+    }
     buffer_capsule_ = nb::capsule(new SharedBuffer(get().buffer), [](void* buffer) noexcept {
       delete static_cast<SharedBuffer*>(buffer);
     });
@@ -169,6 +173,7 @@ void bind_array(nb::module_& module) {
                "The element that storing `value` gives, as `_view(as_bits=True)` shows it.");
   type.attr(kExchangeAttribute) = exchange_api();
   bind_placement(type);
+  bind_device_arrays(type);
   array_type = reinterpret_cast<PyTypeObject*>(type.ptr());
   module.def("interleave", interleave, "arrays"_a,
              "Make new arrays of one shape and axis order the members of shared cells.");

@@ -7,6 +7,7 @@
 
 #include "frontend/translate.h"
 #include "python/array.h"
+#include "python/cuda/arrays.h"
 #include "python/errors.h"
 #include "python/numbers.h"
 #include "python/numpy.h"
@@ -100,6 +101,7 @@ PyObject* get_element(PyObject* self, PyObject* index) {
     }
     const std::ptrdiff_t offset = locate(object.description(), index);
     const runtime::Array& array = object.get();
+    if (!array.device().is_host()) return get_device_element(self, offset).release().ptr();
     std::byte* address = array.data() + offset;
     if (array.element.rank == 0) {
       return to_python(ir::Scalar::load(array.dtype, address)).release().ptr();
@@ -128,7 +130,11 @@ int set_element(PyObject* self, PyObject* index, PyObject* value) {
     runtime::SmallVector<Word, 16> words(array.element.size());
     read_components(value, array.dtype, array.element, Conversion::Store, words.data());
 
-    std::byte* address = object.get().data() + offset;
+    if (!object.get().device().is_host()) {
+      set_device_element(object, offset, words.data());
+      return 0;
+    }
+    std::byte* address = array.data() + offset;
     const std::int64_t row_stride = array.element.rank > 0 ? array.strides[array.rank()] : 0;
     const std::int64_t col_stride = array.element.rank > 1 ? array.strides.back() : 0;
     const Word* word = words.data();

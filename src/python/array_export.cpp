@@ -23,6 +23,7 @@ const runtime::Array& exportable(const ArrayObject& object) {
     throw Error(PyExc_BufferError,
                 "the array has negative strides, so it cannot be exported without a copy");
   }
+  note_export(array);
   return array;
 }
 
@@ -53,6 +54,7 @@ int allocate(dlpack::Tensor* prototype, dlpack::ManagedTensor** out, void* conte
     std::vector<int> order(shape.size());
     std::iota(order.begin(), order.end(), 0);
     const auto array = runtime::Array::allocate(device_of(*prototype), *dtype, {}, shape, order);
+    note_export(array);
     *out = dlpack::lend(array, location_of(array.device()), /*is_copy=*/false);
     return 0;
   } catch (const std::bad_alloc& error) {

@@ -10,6 +10,7 @@
 
 #include "python/array_readers.h"
 #include "python/capsules.h"
+#include "python/devices.h"
 #include "python/errors.h"
 #include "python/numbers.h"
 #include "runtime/array_layout.h"
@@ -90,12 +91,15 @@ runtime::Array import_array(nb::handle source, std::optional<DType> dtype, ir::S
     array.offset = borrowed.own->offset;
     return array;
   }
+  for (const StreamOffer& offer : loans.streams.span()) order_after(*offer.device, offer.handle);
   // An empty array's address may be null, which NumPy takes as a request to allocate.
   alignas(runtime::kAlignment) static std::byte nowhere;
   std::byte* begin = is_empty ? &nowhere : std::bit_cast<std::byte*>(footprint.begin);
   array.offset = is_empty ? 0 : view.data - begin;
   array.buffer = std::make_shared<runtime::Buffer>(
-      *borrowed.device, begin, footprint.end - footprint.begin, take_ownership(borrowed.owner));
+      *borrowed.device, begin, footprint.end - footprint.begin,
+      release_after_work(*borrowed.device, take_ownership(borrowed.owner)));
+  array.buffer->is_imported = true;
   return array;
 }
 

@@ -8,6 +8,7 @@
 
 #include "python/array.h"
 #include "python/capsules.h"
+#include "python/cuda/array_interface.h"
 #include "python/devices.h"
 #include "python/errors.h"
 #include "python/numpy.h"
@@ -43,10 +44,14 @@ BorrowedArray read_buffer_object(PyObject* object, Exchange /*exchange*/, Loans&
   return read_buffer(object, loans);
 }
 
-nb::object ask_for_capsule(nb::handle producer) {
+BorrowedArray read_cuda_object(PyObject* object, Exchange /*exchange*/, Loans& loans) {
+  return read_cuda_interface(object, loans);
+}
+
+nb::object ask_for_capsule(nb::handle producer, const Loans& loans) {
   using namespace nb::literals;
   const nb::object method = producer.attr("__dlpack__");
-  const nb::object stream = stream_for(producer);
+  const nb::object stream = stream_for(producer, loans);
   const nb::tuple version = nb::make_tuple(dlpack::kVersion.major, dlpack::kVersion.minor);
   try {
     return method("stream"_a = stream, "max_version"_a = version, "copy"_a = false);
@@ -101,6 +106,7 @@ ArrayReader examine(nb::handle object) {
   if (exchange != nullptr || nb::hasattr(type, "__dlpack__")) {
     return {is_jax_type(type) ? read_jax : read_producer, exchange};
   }
+  if (nb::hasattr(object, kCudaInterface)) return {read_cuda_object};
   if (PyObject_CheckBuffer(object.ptr()) != 0) return {read_buffer_object};
   std::string message =
       "expected an array (of ours, NumPy, PyTorch, JAX, or any with __dlpack__), got " +
@@ -132,7 +138,7 @@ ArrayReader choose_reader(PyObject* object) {
 BorrowedArray read_producer(PyObject* array, Exchange exchange, Loans& loans) {
   nb::object capsule;
   if (exchange == nullptr) {
-    capsule = ask_for_capsule(array);
+    capsule = ask_for_capsule(array, loans);
   } else {
     // Unlike the borrowed descriptor, a managed tensor says whether it is read-only.
     dlpack::ManagedTensor* managed = nullptr;
@@ -145,7 +151,12 @@ BorrowedArray read_producer(PyObject* array, Exchange exchange, Loans& loans) {
     throw Error(PyExc_BufferError,
                 class_name(array) + " gave a copy, although it was asked to share its memory");
   }
-  return read_capsule(std::move(capsule), loans);
+  const dlpack::Location location = open_capsule(capsule).tensor.device;
+  const BorrowedArray result = read_capsule(std::move(capsule), loans);
+  if (exchange != nullptr && location.type != dlpack::DeviceType::Cpu) {
+    note_current_stream(*exchange, location, *result.device, loans);
+  }
+  return result;
 }
 
 }  // namespace lanewise::python

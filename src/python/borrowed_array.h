@@ -30,6 +30,13 @@ struct BorrowedArray {
   bool is_versioned = false;
 };
 
+/// A GPU's stream on which a producer has work for an array.
+struct StreamOffer {
+  runtime::Device* device;
+  std::uintptr_t handle;
+  bool is_current;  ///< The producer queues its next work there, so a launch does best to join it.
+};
+
 /// Holds whatever producers hand over with their memory, until it goes out of scope.
 class Loans {
  public:
@@ -56,6 +63,7 @@ class Loans {
   /// Where a reader may put the extents and strides of the latest view.
   std::array<std::int64_t, kMaxAxes> extents;
   std::array<std::int64_t, kMaxAxes> strides;
+  runtime::SmallVector<StreamOffer, 8> streams;
 
  private:
   runtime::SmallVector<PyObject*, 16> held_;

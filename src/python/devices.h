@@ -4,6 +4,11 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "python/borrowed_array.h"
 #include "runtime/array.h"
 #include "runtime/device.h"
 #include "runtime/dlpack_abi.h"
@@ -15,10 +20,38 @@ namespace dlpack = runtime::dlpack;
 
 /// The device that holds a tensor's memory. Throws `Error` if we cannot use it.
 runtime::Device& device_of(const dlpack::Tensor& tensor);
-dlpack::Location location_of(const runtime::Device& device);
+dlpack::Location location_of(runtime::Device& device);
 
 /// The `stream` with which to call this object's `__dlpack__`.
-nb::object stream_for(nb::handle producer);
+nb::object stream_for(nb::handle producer, const Loans& loans);
+
+/// Makes a call's `qd_stream=` the stream of this thread's launches, while it lasts.
+class StreamChoice {
+ public:
+  explicit StreamChoice(nb::handle stream);
+  StreamChoice(const StreamChoice&) = delete;
+  StreamChoice& operator=(const StreamChoice&) = delete;
+  ~StreamChoice();
+
+  static std::optional<StreamOffer> current();
+
+ private:
+  std::optional<StreamOffer> previous_;
+};
+
+/// Records that a producer has work for an array on this stream. For pinned memory, waits for it.
+void note_stream(runtime::Device& device, std::uintptr_t handle, bool is_current, Loans& loans);
+/// The same for the stream that a library is using, if it says. `location` is as it gave it.
+void note_current_stream(const dlpack::ExchangeApi& exchange, dlpack::Location location,
+                         runtime::Device& device, Loans& loans);
+
+/// Makes our later work on the device wait for what the stream has now.
+void order_after(runtime::Device& device, std::uintptr_t handle);
+/// Wraps the release of imported memory, so that it comes after the work that is queued by then.
+std::function<void()> release_after_work(runtime::Device& device, std::function<void()> release);
+
+/// Call this before another library sees the array's memory.
+void note_export(const runtime::Array& array);
 
 /// Makes the `stream` that our `__dlpack__` was given wait for the work that is pending on the
 /// array. Throws `Error` if it is no stream for that device.

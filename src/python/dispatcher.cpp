@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "python/arguments.h"
+#include "python/devices.h"
 #include "python/errors.h"
 
 namespace lanewise::python {
@@ -25,8 +26,10 @@ Dispatcher::Dispatcher(nb::handle definition, std::shared_ptr<Session> session)
 
 nb::object Dispatcher::call(PyObject* const* objects, std::size_t count, PyObject* keywords) {
   BoundArguments bound;
+  std::optional<StreamChoice> stream;
   if (!signature_.is_bound(count, keywords)) {
-    signature_.bind(objects, count, keywords, bound);
+    const nb::handle chosen = signature_.bind(objects, count, keywords, bound);
+    if (!chosen.is_none()) stream.emplace(chosen);
     objects = bound.data();
   }
   Table& plain = *tables_.front();

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "runtime/array.h"
+#include "runtime/cuda/driver.h"
 #include "support/assert.h"
 #include "support/compile_error.h"
 
@@ -37,6 +38,8 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     PyErr_Format(class_of(error.kind()).ptr(), "%s", error.what());
   } catch (const runtime::NotStrided& error) {
     PyErr_SetString(PyExc_ValueError, error.what());
+  } catch (const runtime::cuda::DriverError& error) {
+    PyErr_Format(errors().runtime.ptr(), "%s", error.what());
   } catch (const InternalError& error) {
     PyErr_Format(errors().runtime.ptr(), "a bug in Lanewise, not in your program: %s",
                  error.what());
@@ -73,7 +76,8 @@ void register_error_translator() {
                  .runtime_type = find("LanewiseRuntimeTypeError"),
                  .scalar_type = find("ScalarTypeError"),
                  .warning = find("LanewiseWarning"),
-                 .out_of_bounds = find("OutOfBoundsWarning")};
+                 .out_of_bounds = find("OutOfBoundsWarning"),
+                 .performance = find("PerformanceWarning")};
   nb::register_exception_translator(translate);
 }
 

@@ -15,7 +15,7 @@ namespace nb = nanobind;
 struct ErrorClasses {
   nb::handle compilation, syntax, name, type, index;
   nb::handle runtime, assertion, runtime_type, scalar_type;
-  nb::handle warning, out_of_bounds;
+  nb::handle warning, out_of_bounds, performance;
 };
 
 const ErrorClasses& errors();

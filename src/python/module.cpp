@@ -17,6 +17,7 @@ NB_MODULE(_core, module) {
 
   bind_disk_cache(module);
   bind_session(module);
+  bind_streams(module);
   bind_array(module);
   bind_compiled_text(module);
   bind_kernel(module);

@@ -6,10 +6,13 @@
 
 #include <limits>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <utility>
 
 #include "python/bindings.h"
+#include "python/cuda/modules.h"
+#include "python/cuda/news.h"
 #include "python/errors.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/cpu/processors.h"
@@ -32,28 +35,52 @@ void reset() {
   if (const std::shared_ptr<Session> ended = std::exchange(running, nullptr)) {
     SessionMember::end_all(*ended);
   }
+  for (cuda::Gpu* gpu : cuda::Gpu::in_use()) tidy(*gpu);
+}
+
+void synchronize_all() {
+  if (running && !running->device.is_host()) cuda::driver();  // Throws after a fork.
+  for (cuda::Gpu* gpu : cuda::Gpu::in_use()) synchronize(*gpu);
+}
+
+/// A GPU that has failed, or was inherited, must not keep a program from ending its session.
+void deliver_last_news() {
+  try {
+    if (running && !running->device.is_host()) synchronize_all();
+  } catch (const cuda::DriverError&) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 void start(int default_fp, int default_ip, std::string_view bounds, bool debug, bool fast_math,
            bool short_circuit_operators, int unrolling_limit, int simd_width, bool always_vectorize,
            bool interpret, int thread_count, std::uint64_t random_seed, int compile_threads,
-           bool verify_passes, const std::optional<compiler::DiskCache>& disk_cache) {
+           bool verify_passes, const std::optional<compiler::DiskCache>& disk_cache,
+           std::optional<int> gpu, std::string_view libdevice) {
   ir::Bounds policy = ir::Bounds::Guard;
   if (bounds == "raise") policy = ir::Bounds::Raise;
   if (bounds == "unchecked") policy = ir::Bounds::Unchecked;
   const frontend::Options language{.default_fp = static_cast<ir::DType>(default_fp),
                                    .default_ip = static_cast<ir::DType>(default_ip),
                                    .bounds = policy,
+                                   .is_gpu = gpu.has_value(),
                                    .debug = debug,
                                    .fast_math = fast_math,
                                    .short_circuit_operators = short_circuit_operators,
                                    .unrolling_limit = unrolling_limit};
-  const compiler::Options code_generation{.simd_width = simd_width,
-                                          .in_order = thread_count == 1,
-                                          .always_vectorize = always_vectorize,
-                                          .interpret = interpret};
+  compiler::Options code_generation{.simd_width = simd_width,
+                                    .in_order = thread_count == 1 && !gpu,
+                                    .always_vectorize = always_vectorize,
+                                    .interpret = interpret};
+  runtime::Device* device = &runtime::cpu::device();
+  if (gpu) {
+    cuda::Gpu& chosen = cuda::Gpu::get(*gpu);
+    code_generation.cuda = {chosen.card.compute_capability(), cuda::driver_version(),
+                            std::string(libdevice)};
+    chosen.log();
+    device = &chosen;
+  }
   while (running) reset();  // A finaliser that a reset runs may start a session of its own.
-  running = std::make_shared<Session>(language, code_generation, thread_count, random_seed,
+  running = std::make_shared<Session>(language, code_generation, *device, thread_count, random_seed,
                                       compiler::Method{compile_threads, verify_passes}, disk_cache);
   if (const std::shared_ptr<Session> previous = latest.lock()) previous->successor = running;
   latest = running;
@@ -62,10 +89,11 @@ void start(int default_fp, int default_ip, std::string_view bounds, bool debug, 
 }  // namespace
 
 Session::Session(const frontend::Options& language, const compiler::Options& code_generation,
-                 int thread_count, std::uint64_t random_seed, compiler::Method method,
-                 const std::optional<compiler::DiskCache>& disk_cache)
+                 runtime::Device& device, int thread_count, std::uint64_t random_seed,
+                 compiler::Method method, const std::optional<compiler::DiskCache>& disk_cache)
     : language(language),
-      device(runtime::cpu::device()),
+      device(device),
+      modules(device.is_host() ? nullptr : std::make_shared<Modules>()),
       thread_count(thread_count > 0 ? thread_count : runtime::cpu::available_processors()),
       max_extent(language.default_ip == ir::DType::I64 ? std::numeric_limits<std::int64_t>::max()
                                                        : std::numeric_limits<std::int32_t>::max()),
@@ -76,6 +104,8 @@ std::shared_ptr<Session> Session::current() {
   while (!running) nb::module_::import_("lanewise._runtime").attr("ensure_started")();
   return running;
 }
+
+std::shared_ptr<Session> Session::if_running() { return running; }
 
 std::shared_ptr<const compiler::Executable> Session::compile(const ir::Module& module,
                                                              compiler::Variant variant,
@@ -125,13 +155,13 @@ void bind_session(nb::module_& module) {
   module.def("start", start, nb::kw_only(), "default_fp"_a, "default_ip"_a, "bounds"_a, "debug"_a,
              "fast_math"_a, "short_circuit_operators"_a, "unrolling_limit"_a, "simd_width"_a,
              "always_vectorize"_a, "interpret"_a, "thread_count"_a, "random_seed"_a,
-             "compile_threads"_a, "verify_passes"_a, "disk_cache"_a.none(),
+             "compile_threads"_a, "verify_passes"_a, "disk_cache"_a.none(), "gpu"_a.none(),
+             "libdevice"_a,
              "Begin a session. A `simd_width` or `thread_count` of 0 means the host's.");
   module.def("reset", reset, "End the session, with its arrays and compiled code.");
   module.def("is_running", [] { return running != nullptr; });
-  module.def("synchronize", [] {
-    if (running) running->device.synchronize();
-  });
+  module.def("synchronize", synchronize_all);
+  module.def("deliver_last_news", deliver_last_news, "Report what a GPU's kernels have logged.");
   module.def(
       "compile_count", [] { return running ? running->compile_count() : 0; },
       "How many modules this session has turned into code.");

@@ -14,16 +14,20 @@
 
 namespace lanewise::python {
 
+class Modules;
+
 /// What lasts from `lw.init` to `lw.reset`, and beyond that for as long as a call that began in it
 /// is running. Everything but `compile` needs the GIL.
 class Session {
  public:
   Session(const frontend::Options& language, const compiler::Options& code_generation,
-          int thread_count, std::uint64_t random_seed, compiler::Method method,
-          const std::optional<compiler::DiskCache>& disk_cache);
+          runtime::Device& device, int thread_count, std::uint64_t random_seed,
+          compiler::Method method, const std::optional<compiler::DiskCache>& disk_cache);
 
   /// Starts one with the default options if none is running.
   static std::shared_ptr<Session> current();
+  /// Null if none is.
+  static std::shared_ptr<Session> if_running();
 
   /// Call without the GIL.
   std::shared_ptr<const compiler::Executable> compile(const ir::Module& module,
@@ -34,6 +38,7 @@ class Session {
 
   const frontend::Options language;
   runtime::Device& device;
+  const std::shared_ptr<Modules> modules;  ///< Null on the CPU.
   const int thread_count;
   /// The largest index or extent that a kernel can hold.
   const std::int64_t max_extent;

@@ -78,17 +78,20 @@ Signature::Signature(nb::handle definition)
   }
 }
 
-void Signature::bind(PyObject* const* arguments, std::size_t count, PyObject* keywords,
-                     BoundArguments& bound) const {
+nb::handle Signature::bind(PyObject* const* arguments, std::size_t count, PyObject* keywords,
+                           BoundArguments& bound) const {
   if (count > positional_count_) {
     refuse(fmt::format("takes {} positional argument{}, but got {}", positional_count_,
                        positional_count_ == 1 ? "" : "s", count));
   }
   PyObject** slots = bound.extend(parameters.size());
   std::fill(std::copy_n(arguments, count, slots), slots + parameters.size(), nullptr);
+  nb::handle stream = Py_None;
   for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
     const std::size_t position = position_of(PyTuple_GET_ITEM(keywords, k));
-    if (std::exchange(slots[position], arguments[count + k]) != nullptr) {
+    if (position == parameters.size()) {
+      stream = arguments[count + k];
+    } else if (std::exchange(slots[position], arguments[count + k]) != nullptr) {
       refuse(fmt::format("got two values for '{}'", parameters[position].name.c_str()));
     }
   }
@@ -98,6 +101,7 @@ void Signature::bind(PyObject* const* arguments, std::size_t count, PyObject* ke
       refuse(fmt::format("is missing the argument '{}'", parameters[position].name.c_str()));
     }
   }
+  return stream;
 }
 
 std::size_t Signature::position_of(PyObject* keyword) const {
@@ -107,7 +111,7 @@ std::size_t Signature::position_of(PyObject* keyword) const {
     found = std::ranges::find_if(parameters,
                                  [&](auto& p) { return p.name.equal(nb::handle(keyword)); });
   }
-  if (found == parameters.end()) {
+  if (found == parameters.end() && PyUnicode_CompareWithASCIIString(keyword, "qd_stream") != 0) {
     refuse(fmt::format("has no parameter {}", nb::repr(keyword).c_str()));
   }
   return found - parameters.begin();

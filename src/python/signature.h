@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -53,9 +54,9 @@ class Signature {
     return keywords == nullptr && count == positional_count_ && count == parameters.size();
   }
   /// Puts a vectorcall's arguments, and the defaults, in the order of the parameters. Throws
-  /// `Error` where Python would refuse the call.
-  void bind(PyObject* const* arguments, std::size_t count, PyObject* keywords,
-            BoundArguments& bound) const;
+  /// `Error` where Python would refuse the call. Returns the value of `qd_stream=`, or None.
+  nb::handle bind(PyObject* const* arguments, std::size_t count, PyObject* keywords,
+                  BoundArguments& bound) const;
 
   /// "argument 'x' of saxpy(): "
   [[nodiscard]] std::string context_of(std::size_t position) const;
@@ -63,8 +64,11 @@ class Signature {
 
   std::string kernel_name;
   std::vector<Parameter> parameters;
+  /// Shared by all the signatures of one kernel.
+  std::shared_ptr<bool> has_warned_of_staging = std::make_shared<bool>();
 
  private:
+  /// Past the last parameter for `qd_stream`.
   [[nodiscard]] std::size_t position_of(PyObject* keyword) const;
   [[noreturn]] void refuse(const std::string& problem) const;
 

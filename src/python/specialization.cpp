@@ -8,43 +8,18 @@
 
 #include "ir/effects.h"
 #include "python/array.h"
+#include "python/devices.h"
 #include "python/errors.h"
 #include "python/gil.h"
-#include "python/interrupts.h"
 #include "python/numbers.h"
 #include "python/outcome.h"
+#include "python/python_launch.h"
 #include "python/torch.h"
 #include "support/assert.h"
 #include "support/stopwatch.h"
 
 namespace lanewise::python {
 namespace {
-
-/// Lets other Python threads run, and Ctrl-C in, once the work proves long.
-class PythonLaunch final : public runtime::Launch {
- public:
-  using Launch::Launch;
-
-  void run(const compiler::Executable& executable, const Word* arguments, Word* results) {
-    GilRelease gil;
-    InterruptWatch interrupts;
-    gil_ = &gil;
-    interrupts_ = &interrupts;
-    if (!executable.is_brief) expect_long_work();
-    executable.run(arguments, results, *this);
-    gil_ = nullptr;
-    interrupts_ = nullptr;
-  }
-
- private:
-  void on_long_work() noexcept override {
-    interrupts_->start(cancelled);
-    gil_->release();
-  }
-
-  GilRelease* gil_ = nullptr;
-  InterruptWatch* interrupts_ = nullptr;
-};
 
 /// An array of ours as it would be described were it an argument.
 struct OwnDescription {
@@ -142,6 +117,8 @@ Specialization::Specialization(frontend::Translation translation, const Signatur
       heading_(heading_of(signature, arguments)),
       frozen_globals_(std::move(translation.frozen_globals)),
       recorded_sites_(sites_.size()),
+      involves_gpu_(!session.device.is_host()),
+      gpu_caller_(involves_gpu_ ? std::make_unique<GpuCaller>(session, sites_) : nullptr),
       returns_tuple_(translation.returns_tuple),
       assemble_result_(std::move(translation.assemble_result)) {
   translation_time_ = translation.seconds;
@@ -156,7 +133,7 @@ Specialization::Specialization(frontend::Translation translation, const Signatur
     if (binding.argument >= 0) {
       slots_.push_back({static_cast<std::uint32_t>(binding.argument),
                         static_cast<std::uint32_t>(initial_block_.size()), type.is_array(),
-                        is_written[k]});
+                        is_written[k], &type});
       has_array_slot_ |= type.is_array();
       initial_block_.resize(initial_block_.size() + word_count(type));
       continue;
@@ -177,9 +154,17 @@ void Specialization::capture(const frontend::Binding& binding, const ir::Type& t
   const runtime::Array& array = ArrayObject::from(binding.captured)->get();
   OwnDescription description(array);
   description.footprint.is_written = is_written;
+  const auto context = [&] {
+    return fmt::format("'{}' in {}(): ", binding.name, signature_.kernel_name);
+  };
   if (!is_usable(description.footprint, array.read_only, session_)) {
-    refuse_array(fmt::format("'{}' in {}(): ", binding.name, signature_.kernel_name),
-                 description.footprint, session_);
+    refuse_array(context(), description.footprint, session_);
+  }
+  if (&array.device() != &session_.device) {
+    captured_visitors_.push_back({&array.device(), &type.array(),
+                                  static_cast<std::uint32_t>(initial_block_.size()), is_written,
+                                  context()});
+    involves_gpu_ = true;
   }
   captured_footprints_.push_back(description.footprint);
   captured_variant_.huge |=
@@ -189,10 +174,15 @@ void Specialization::capture(const frontend::Binding& binding, const ir::Type& t
 
 nb::object Specialization::run(const Arguments& arguments) {
   Block block(initial_block_.size());
-  const compiler::Executable& executable = executable_for(fill_block(arguments, block.data()));
+  const compiler::Variant variant = fill_block(arguments, block.data());
+  const compiler::Executable& executable = executable_for(variant);
   runtime::SmallVector<Word, 32> results(result_word_count_);
   if (arguments.has_versioned()) announce_writes(arguments);
-  launch(executable, block.data(), results.data());
+  if (involves_gpu_ || arguments.has_device_memory()) [[unlikely]] {
+    launch_with_gpu(variant, arguments, block.data(), results.data());
+  } else {
+    launch(executable, block.data(), results.data());
+  }
   return results_to_python(results.data());
 }
 
@@ -254,16 +244,38 @@ const compiler::Executable& Specialization::executable_for(compiler::Variant var
 
 void Specialization::launch(const compiler::Executable& executable, const Word* block,
                             Word* results) {
-  PythonLaunch launch(session_.device, session_.thread_count, recorded_sites_,
-                      executable.frame_bytes);
+  PythonLaunch<runtime::Launch> launch(session_.device, session_.thread_count, recorded_sites_,
+                                       executable.frame_bytes);
   if (executable.uses_random) launch.random_key = session_.next_random_key();
-  launch.run(executable, block, results);
+  launch.run([&] { launch.start(executable, block, results); });
   if (const runtime::Outcome* outcome = launch.outcome()) {
     deliver(*outcome, sites_, recorded_sites_, session_);
   }
-  if (launch.is_cancelled()) {
-    if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
-    throw nb::python_error();
+  if (launch.is_cancelled()) raise_interruption();
+}
+
+[[gnu::noinline]] void Specialization::launch_with_gpu(compiler::Variant variant,
+                                                       const Arguments& arguments, Word* block,
+                                                       Word* results) {
+  GpuCall call{signature_, block, results, result_word_count_ != 0, captured_visitors_};
+  if (const auto chosen = StreamChoice::current()) call.offers.push_back(*chosen);
+  std::ranges::copy(arguments.streams(), std::back_inserter(call.offers));
+  for (const Slot& slot : slots_) {
+    if (!slot.is_array) continue;
+    const Arguments::Item& item = arguments[slot.argument];
+    if (item.device != &session_.device) {
+      call.visitors.push_back({item.device, &slot.type->array(), slot.first_word, slot.is_written,
+                               signature_.context_of(slot.argument)});
+    }
+    if (item.foreign_owner != nullptr && !item.device->is_host()) {
+      call.owners.push_back(nb::borrow(item.foreign_owner));
+    }
+  }
+  const std::shared_ptr<const compiler::Executable>& executable = executables_[index_of(variant)];
+  if (gpu_caller_) {
+    gpu_caller_->call(executable, std::move(call));
+  } else {
+    call_on_host(call, [&] { launch(*executable, block, results); });
   }
 }
 

@@ -11,6 +11,7 @@
 #include "compiler/options.h"
 #include "frontend/translate.h"
 #include "python/arguments.h"
+#include "python/cuda/caller.h"
 #include "python/frozen_globals.h"
 #include "python/session.h"
 #include "runtime/launch.h"
@@ -53,6 +54,7 @@ class Specialization {
     std::uint32_t first_word;
     bool is_array;
     bool is_written;
+    const ir::Type* type;
   };
 
   void capture(const frontend::Binding& binding, const ir::Type& type, bool is_written);
@@ -60,6 +62,8 @@ class Specialization {
   void announce_writes(const Arguments& arguments) const;
   const compiler::Executable& executable_for(compiler::Variant variant);
   void launch(const compiler::Executable& executable, const Word* block, Word* results);
+  void launch_with_gpu(compiler::Variant variant, const Arguments& arguments, Word* block,
+                       Word* results);
   [[nodiscard]] nb::object results_to_python(const Word* words) const;
 
   const Signature& signature_;
@@ -83,6 +87,10 @@ class Specialization {
   std::vector<runtime::Footprint> captured_footprints_;
   std::vector<Word> initial_block_;
   compiler::Variant captured_variant_;
+  std::vector<Visitor> captured_visitors_;
+
+  bool involves_gpu_;                      ///< Whatever the arguments are.
+  std::unique_ptr<GpuCaller> gpu_caller_;  ///< Null in a session on the CPU.
 
   std::vector<ir::Type> result_types_;
   std::size_t result_word_count_ = 0;

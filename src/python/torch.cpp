@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "python/devices.h"
 #include "python/errors.h"
 
 namespace lanewise::python {
@@ -49,7 +50,11 @@ BorrowedArray read_memory(PyObject* tensor, ArrayReader::Exchange exchange, Loan
   if (exchange->dltensor_from_py_object_no_sync(tensor, &description) != 0) {
     throw nb::python_error();
   }
-  return read_tensor(description, tensor, loans);
+  const BorrowedArray array = read_tensor(description, tensor, loans);
+  if (description.device.type != dlpack::DeviceType::Cpu) [[unlikely]] {
+    note_current_stream(*exchange, description.device, *array.device, loans);
+  }
+  return array;
 }
 
 /// Call this in a handler.

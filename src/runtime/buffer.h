@@ -37,6 +37,8 @@ class Buffer {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
+  bool is_imported = false;  ///< Another library allocated it.
+
   /// How many buffers exist, by which tests find leaks.
   static std::size_t live_count();
 

@@ -19,8 +19,8 @@ class Device {
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
 
-  /// Zeroed memory, or null if there is not enough.
-  [[nodiscard]] virtual std::byte* allocate(std::size_t bytes) noexcept = 0;
+  /// Zeroed memory. If there is not enough, it returns null or throws an `OutOfMemory` of its own.
+  [[nodiscard]] virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void release(std::byte* data, std::size_t bytes) noexcept = 0;
 
   /// Does the work of `abi::Services::launch`.

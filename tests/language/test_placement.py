@@ -1,5 +1,6 @@
 """Fields placed with `lw.root` and `FieldsBuilder`."""
 
+import ctypes
 import gc
 import pickle
 
@@ -55,7 +56,7 @@ def test_memory_is_laid_out_as_asked(frontend):
     for k, field in enumerate((x, y, a, b)):
         field.from_numpy(np.arange(4) + 10 * k)
     assert x._view().strides == (8,) and y._view().ctypes.data - x._view().ctypes.data == 4
-    assert a._tiling.memory._view().view(np.int32).tolist() == [20, 21, 30, 31, 22, 23, 32, 33]
+    assert list((ctypes.c_int32 * 8).from_address(a._address)) == [20, 21, 30, 31, 22, 23, 32, 33]
     with pytest.raises(ValueError, match="placed in blocks"):
         a.to_numpy(copy=False)
     for export in (a.to_dlpack, lambda: lw.from_dlpack(a)):

@@ -60,7 +60,7 @@ def test_first_use_starts_with_the_defaults(use):
         ({"random_seed": 0.5}, ValueError, "random_seed"),
         ({"log_level": "loud"}, ValueError, "log_level"),
         ({"arch": "cpu"}, TypeError, "lw.cpu"),
-        ({"arch": lw.cuda, "enable_fallback": False}, RuntimeError, "cuda"),
+        ({"arch": lw.metal, "enable_fallback": False}, RuntimeError, "metal"),
         ({"require_version": "99.0"}, RuntimeError, "99.0"),
     ],
 )
@@ -78,9 +78,9 @@ def test_hints_are_accepted():
 
 
 def test_arch_falls_back_with_a_warning():
-    lw.init(arch=[lw.cuda, lw.cpu])
-    with pytest.warns(lw.LanewiseWarning, match="cuda") as caught:
-        lw.init(arch=lw.gpu)
+    lw.init(arch=[lw.metal, lw.cpu])
+    with pytest.warns(lw.LanewiseWarning, match="metal or vulkan") as caught:
+        lw.init(arch=[lw.metal, lw.vulkan])
     assert caught[0].filename == __file__
     assert lw.cfg.arch is lw.cpu
 

@@ -12,6 +12,7 @@ from lanewise import _core, _runtime
 from lanewise._errors import LanewiseRuntimeTypeError
 from lanewise._lang import dtypes
 from lanewise._lang.dtypes import DType
+from lanewise._storage import device
 from lanewise._storage.exporter import Exporter
 
 Shape = int | Sequence[int]
@@ -60,7 +61,6 @@ class Array(Exporter):
         "_grad",
         "dual",
         "_storage",
-        "_tiling",
     )
 
     _grad: Any = None
@@ -156,7 +156,7 @@ class Array(Exporter):
         first = element.flat[0]
         # NumPy repeats one scalar several times faster than a short row.
         is_uniform = element.tobytes() == first.tobytes() * element.size
-        self._tiles(as_bits=True)[...] = first if is_uniform else element
+        self._write(first if is_uniform else element, as_bits=True)
 
     def copy_from(self, other: Array) -> None:
         """Copy the elements of a field or ndarray of the same shape, converting their dtype.
@@ -172,8 +172,10 @@ class Array(Exporter):
         if (other.shape, other._element_shape) != (self.shape, self._element_shape):
             raise ValueError(f"cannot copy {other!r} into {self!r}: their shapes differ")
         as_bits = other.dtype is self.dtype
-        target = self._tiles(as_bits)
-        np.copyto(target, other._tiles(as_bits).reshape(target.shape), casting="unsafe")
+        if as_bits and not (self._is_on_host and other._is_on_host):
+            self._copy_bits(_core.Array(other, False) if other._is_blocked else other)
+        else:
+            self._write(other._read(as_bits), as_bits)
 
     def from_numpy(self, array: Any) -> None:
         """Copy from a NumPy array whose last axes are the element's, converting its dtype.
@@ -187,7 +189,7 @@ class Array(Exporter):
         source = np.asarray(array)
         if source.dtype.kind not in "biuf" and source.dtype.name != "bfloat16":
             raise TypeError(f"cannot copy an array of dtype {source.dtype} into {self!r}")
-        self._assign(self._tiles(), source)
+        self._write(self._fitted(source))
 
     def from_torch(self, tensor: Any) -> None:
         """Copy from a PyTorch tensor whose last axes are the element's, converting its dtype.
@@ -198,17 +200,24 @@ class Array(Exporter):
         """
         from lanewise._storage import torch_support
 
-        source = _core.Array(torch_support.values_of(tensor, self.dtype), None, ())
-        self._assign(self._tiles(as_bits=True), source._view(as_bits=True))
+        values = self._fitted(torch_support.values_of(tensor, self.dtype))
+        source = _core.Array(values, None, ())
+        if source._is_on_host:
+            self._write(source._view(as_bits=True), as_bits=True)
+        else:
+            self._copy_bits(source)
+            source._lend(device.torch_stream(values))  # PyTorch's next write waits for our read.
 
-    def _assign(self, target: Any, source: Any) -> None:
-        shape = self.shape + self._element_shape
-        if source.shape != shape:
-            # A vector and a matrix of one column stand for each other.
-            column = (*self.shape, *self._element_shape[:1], 1)
-            if not self._element_shape or {source.shape, shape} != {column, column[:-1]}:
-                raise ValueError(f"{self!r} takes shape {shape}, not {source.shape}")
-        np.copyto(target, source.reshape(target.shape), casting="unsafe")
+    def _fitted(self, source: Any) -> Any:
+        """Return a NumPy array or a tensor in this array's shape, if it can be."""
+        wanted, given = self.shape + self._element_shape, tuple(source.shape)
+        if given == wanted:
+            return source
+        # A vector and a matrix of one column stand for each other.
+        column = (*self.shape, *self._element_shape[:1], 1)
+        if not self._element_shape or {given, wanted} != {column, column[:-1]}:
+            raise ValueError(f"{self!r} takes shape {wanted}, not {given}")
+        return source.reshape(wanted)
 
     def __iter__(self) -> NoReturn:
         raise TypeError("only a kernel can loop over an array; in Python, loop over to_numpy()")

@@ -16,7 +16,6 @@ import numpy as np
 
 from lanewise._lang import dtypes
 from lanewise._storage.array import Array
-from lanewise._storage.exporter import NumpyArray
 
 
 class Member(NamedTuple):
@@ -58,19 +57,6 @@ class _Digit(NamedTuple):
     stride: int
 
 
-class Tiling(NamedTuple):
-    """A blocked field's memory, with an axis for each digit of each index."""
-
-    memory: Array
-    offset: int
-    extents: list[int]
-    strides: list[int]
-
-    def view(self, field: Any, as_bits: bool) -> NumpyArray:
-        dtype = _bits_dtype(field) if as_bits else field.dtype.numpy
-        return np.ndarray(self.extents, dtype, self.memory._view(), self.offset, self.strides)
-
-
 def allocate(parts: list[Grid | Member]) -> list[Array]:
     """Give each part memory of its own. Return the fields, and the arrays that they lie in."""
     sizes = [part.size for part in parts]
@@ -102,7 +88,7 @@ def _members(
 
 def _place(field: Any, memory: Array, offset: int, digits: list[_Digit]) -> None:
     itemsize = _bits_dtype(field).itemsize
-    strides, blocks, tiles = [], [], []
+    strides, blocks = [], []
     for position, axis in enumerate(sorted({digit.axis for digit in digits})):
         every = [digit for digit in digits if digit.axis == axis]
         own = [digit for digit in every if digit.extent > 1] or every[-1:]
@@ -112,14 +98,10 @@ def _place(field: Any, memory: Array, offset: int, digits: list[_Digit]) -> None
             length *= inner.extent
             if gap := outer.stride - inner.extent * inner.stride:
                 blocks.append((position, length, gap // itemsize))
-        tiles += own
     element = list(field._element_shape)
     within = _row_major(element, itemsize)
     origin = field.snode._origin
     field._place(memory, offset, [*field.shape, *element], strides + within, origin, blocks)
-    if blocks:
-        extents = [digit.extent for digit in tiles] + element
-        field._tiling = Tiling(memory, offset, extents, [digit.stride for digit in tiles] + within)
 
 
 def _row_major(extents: list[int], size: int) -> list[int]:

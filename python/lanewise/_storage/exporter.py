@@ -10,9 +10,12 @@ import numpy as np
 
 from lanewise import _core
 from lanewise._lang.dtypes import DType
+from lanewise._storage import device as gpu
 
 NumpyArray = np.ndarray[Any, np.dtype[Any]]
 Axes = Sequence[int] | None
+
+_HOST = (1, 0)  # As DLPack numbers devices.
 
 
 class Exporter(_core.Array):
@@ -20,7 +23,6 @@ class Exporter(_core.Array):
 
     _dtype: DType
     _element_shape: tuple[int, ...]
-    _tiling: Any = None  # Set once an array is placed in blocks.
 
     def to_numpy(
         self, dtype: Any = None, *, copy: bool | None = True, axes: Axes = None
@@ -33,7 +35,7 @@ class Exporter(_core.Array):
             axes: A permutation of the result's axes, as for `np.transpose`.
 
         Raises:
-            ValueError: If `copy` is False, and `dtype` needs a conversion.
+            ValueError: If `copy` is False, and the data is on a GPU or `dtype` needs a conversion.
 
         Example:
             >>> x = lw.ndarray(lw.i32, (2, 3))
@@ -77,15 +79,20 @@ class Exporter(_core.Array):
         copy: bool | None = None,
     ) -> Any:
         """Return a DLPack capsule, as the Python array API standard describes."""
-        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+        moves = dl_device is not None and tuple(dl_device) != self.__dlpack_device__()
+        if dl_device is not None and moves and tuple(dl_device) != _HOST:
             raise BufferError(f"cannot export {self!r} to the DLPack device {tuple(dl_device)}")
         versioned = max_version is not None and max_version[0] >= 1
-        obstacle = self._obstacle(can_mark_read_only=versioned)
+        obstacle = "it is on a GPU" if moves else self._obstacle(can_mark_read_only=versioned)
         if not copy and obstacle is None:
             return self._capsule(versioned, False, stream)
         if copy is not None and not copy:
             raise BufferError(f"cannot export {self!r} without a copy: {obstacle}")
-        return self._compact_copy()._capsule(versioned, True, stream)
+        return _core.Array(self, moves)._capsule(versioned, True, stream)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return gpu.cuda_interface(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumpyArray:
         return self._to_numpy(dtype, copy, None, None)
@@ -93,8 +100,12 @@ class Exporter(_core.Array):
     def _to_numpy(
         self, dtype: Any, copy: bool | None, keep_dims: bool | None, axes: Axes
     ) -> NumpyArray:
-        can_copy = copy is None or copy
-        view: NumpyArray = (self._compact_copy() if can_copy and self._is_blocked else self)._view()
+        is_on_host = self._is_on_host
+        if not is_on_host and copy is not None and not copy:
+            raise ValueError(
+                f"copy=False is impossible for {self!r}: it needs a transfer from the GPU"
+            )
+        view: NumpyArray = self._read() if copy is None or copy else self._view()
         if keep_dims is not None:
             view = self._with_columns(view, keep_dims)
         if axes is not None:
@@ -105,7 +116,7 @@ class Exporter(_core.Array):
             return view
         if copy is not None and not copy:
             raise ValueError(f"copy=False is impossible: {view.dtype} needs conversion to {dtype}")
-        return np.array(view, dtype=dtype, order="C")
+        return (np.array if is_on_host else np.asarray)(view, dtype=dtype, order="C")
 
     def _to_torch(self, device: Any, copy: bool | None, keep_dims: bool | None, axes: Axes) -> Any:
         key = keep_dims if axes is None else (keep_dims, *axes)
@@ -113,13 +124,24 @@ class Exporter(_core.Array):
             view, address = cached
             # `share_memory_` on any alias moves them all away.
             if view.data_ptr() == address:
+                if view.is_cuda:
+                    self._lend(gpu.torch_stream(view))
                 return view.detach()
 
         from lanewise._storage import torch_support
 
         obstacle = self._obstacle(can_mark_read_only=False)
-        source = self._compact_copy() if self._is_reversed or self._is_blocked else self
+        if not self._is_on_host and torch_support.lands_on_host(device, copy):
+            if copy is not None and not copy:
+                raise ValueError(
+                    f"copy=False is impossible for {self!r}: it needs a transfer from the GPU"
+                )
+            source, obstacle = _core.Array(self, True), "it is a copy"
+        else:
+            source = _core.Array(self, False) if self._is_reversed or self._is_blocked else self
         view = torch_support.view_of(source._capsule(versioned=False))
+        if view.is_cuda:
+            source._lend(gpu.torch_stream(view))
         if keep_dims is not None:
             view = self._with_columns(view, keep_dims)
         if axes is not None:
@@ -131,7 +153,10 @@ class Exporter(_core.Array):
             return view.detach()
         if copy is not None and not copy:
             raise ValueError(f"copy=False is impossible for {self!r}: {obstacle}")
-        return torch_support.copy_of(view, view.device if device is None and not copy else device)
+        result = torch_support.copy_of(view, view.device if device is None and not copy else device)
+        if view.is_cuda:
+            source._follow(gpu.torch_stream(view))
+        return result
 
     def _obstacle(self, *, can_mark_read_only: bool) -> str | None:
         """Return why a DLPack consumer cannot be given the memory itself."""
@@ -151,16 +176,17 @@ class Exporter(_core.Array):
             return view[..., None]
         return view[..., 0] if not keep_dims and self._element_shape[1:] == (1,) else view
 
-    def _compact_copy(self) -> _core.Array:
-        extents = self._extents
-        twin = _core.Array(self._dtype.code, (), extents, range(len(extents)), (), False)
-        tiles = self._tiles(as_bits=True)
-        np.copyto(twin._view(as_bits=True).reshape(tiles.shape), tiles)
-        return twin
+    def _read(self, as_bits: bool = False) -> Any:
+        """Return the data to read at once: a NumPy view if there can be one, or else a copy."""
+        has_view = self._is_on_host and not self._is_blocked
+        return self._view(as_bits) if has_view else gpu.download(self, as_bits)
 
-    def _tiles(self, as_bits: bool = False) -> NumpyArray:
-        """Return a view in which a blocked axis is split into several, outermost first."""
-        return self._tiling.view(self, as_bits) if self._is_blocked else self._view(as_bits)
+    def _write(self, values: Any, as_bits: bool = False) -> None:
+        """Assign NumPy values, which may need broadcasting and conversion."""
+        if self._is_on_host and not self._is_blocked:
+            np.copyto(self._view(as_bits), values, casting="unsafe")
+        else:
+            gpu.upload(self, values, as_bits)
 
 
 def _read_axes(axes: Sequence[int], count: int) -> list[int]:

@@ -72,7 +72,7 @@ unpickle.__module__ = "lanewise"
 
 
 def _bytes_of(array: Array) -> bytes:
-    return bytes(array._tiles(as_bits=True).tobytes())
+    return bytes(array._read(as_bits=True).tobytes())
 
 
 def _restore(state: Mapping[str, Any], data: bytes) -> Array:
@@ -91,5 +91,5 @@ def _restore(state: Mapping[str, Any], data: bytes) -> Array:
         array = kind(dtype, element_shape, shape, order, read_offset(state["offset"], shape))
     else:
         array = NDARRAY_CLASSES[len(element_shape)](dtype, element_shape, shape, order)
-    array._view(as_bits=True)[...] = np.frombuffer(data, bits).reshape(extents)
+    array._write(np.frombuffer(data, bits).reshape(extents), as_bits=True)
     return array

@@ -38,7 +38,7 @@ class Tensor(Array):
             )
         _core.Array.__init__(self, storage)
         self._learn(storage.dtype, storage._element_shape, storage.shape, storage._order)
-        self._storage, self._tiling = storage, storage._tiling
+        self._storage = storage
         if storage.grad is not None:
             self.grad = wrap(storage.grad)
         if storage.dual is not None:

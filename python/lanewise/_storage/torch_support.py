@@ -34,6 +34,13 @@ def is_on(tensor: Any, device: Any) -> bool:
     )
 
 
+def lands_on_host(device: Any, copy: bool | None) -> bool:
+    """Return whether `to_torch` with these arguments takes a GPU's data to the CPU."""
+    if device is None and not copy:
+        return False
+    return bool((torch.empty(0).device if device is None else torch.device(device)).type == "cpu")
+
+
 def copy_of(tensor: Any, device: Any) -> Any:
     """Return a contiguous copy on `device`, or on PyTorch's default device if that is None."""
     if device is not None and is_on(tensor, device):
