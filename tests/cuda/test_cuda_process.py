@@ -74,6 +74,25 @@ def test_more_arguments_than_parameters_hold(cuda):
     assert [x[1] for x in fields] == list(range(1, 521))
 
 
+def test_recursion_gets_its_stack(sim):
+    @lw.real_func
+    def depth(n: int) -> int:
+        if n == 0:
+            return 0
+        return 1 + depth(n - 1) % 1000
+
+    @lw.kernel
+    def measure(x: Array):
+        for i in x:
+            x[i] = depth(x[i] + 1)
+
+    x = ndarray_of(VALUES)
+    measure(x)
+    assert_array_equal(x.to_numpy(), VALUES + 1)
+    with sim.context():
+        assert sim.get("cuCtxGetLimit", 0) >= 16 << 10
+
+
 def test_a_loop_longer_than_the_grid(cuda):
     values = np.arange(100_003, dtype=np.int32)
     x = ndarray_of(values)

@@ -12,9 +12,21 @@ namespace {
 /// such as adding to a reduction, costs little.
 constexpr std::int64_t kWaves = 8;
 
+/// The driver cannot work out what recursion needs. The limit is the whole context's, so it only
+/// ever goes up.
+void reserve_stack(Function function, int recursion_bytes) {
+  int frame_bytes = 0;
+  std::size_t limit = 0;
+  LW_CUDA(cuFuncGetAttribute, &frame_bytes, kLocalBytes, function);
+  LW_CUDA(cuCtxGetLimit, &limit, kStackLimit);
+  const std::size_t needed = static_cast<std::size_t>(frame_bytes) + recursion_bytes;
+  if (limit < needed) LW_CUDA(cuCtxSetLimit, kStackLimit, needed);
+}
+
 }  // namespace
 
-Module::Module(const Card& card, const std::string& ptx) : card_(card) {
+Module::Module(const Card& card, const std::string& ptx, int stack_bytes)
+    : card_(card), stack_bytes_(stack_bytes) {
   const Card::Scope scope(card);
   std::array<char, 4096> log{};
   std::array options{kJitErrorLog, kJitErrorLogSize};
@@ -37,6 +49,7 @@ Module::Kernel Module::find(const char* name, int block_size) {
   Kernel kernel;
   int resident = 0;
   LW_CUDA(cuModuleGetFunction, &kernel.function, handle_, name);
+  if (stack_bytes_ != 0) reserve_stack(kernel.function, stack_bytes_);
   LW_CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, kernel.function, block_size, 0);
   kernel.blocks_per_wave =
       std::int64_t{std::max(resident, 1)} * card_.attribute(kMultiprocessorCount);

@@ -12,7 +12,8 @@ namespace lanewise::runtime::cuda {
 /// PTX that the driver has compiled for a card. Destroying one waits for the card.
 class Module {
  public:
-  Module(const Card& card, const std::string& ptx);
+  /// `stack_bytes` is as in `abi::DeviceCode`.
+  Module(const Card& card, const std::string& ptx, int stack_bytes = 0);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   ~Module();
@@ -30,6 +31,7 @@ class Module {
   Kernel find(const char* name, int block_size);
 
   const Card& card_;
+  int stack_bytes_;
   ModuleHandle handle_ = nullptr;
   std::mutex mutex_;
   std::unordered_map<const char*, Kernel> kernels_;

@@ -204,6 +204,21 @@ CUDA_SIM_API CUresult cuCtxGetDevice(CUdevice* device) {
   return enter([&](Driver& d) { out(device) = d.context_of(top_context()).device; });
 }
 
+CUDA_SIM_API CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {
+  return enter([&](Driver& d) {
+    require(limit == CU_LIMIT_STACK_SIZE, "this limit is not simulated");
+    out(value) = d.current().stack_limit;
+  });
+}
+
+CUDA_SIM_API CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  return enter([&](Driver& d) {
+    require(limit == CU_LIMIT_STACK_SIZE, "this limit is not simulated");
+    d.wait(d.current());
+    d.current().stack_limit = value;
+  });
+}
+
 CUDA_SIM_API CUresult cuCtxSynchronize() {
   return enter([&](Driver& d) { d.wait(d.current()); });
 }
