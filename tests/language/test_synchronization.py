@@ -100,7 +100,7 @@ def test_one_thread_keeps_the_order(compiled):
     assert_array_equal(out, 2 * np.arange(N) - 2)
 
 
-def test_volatile_load_sees_python_write_and_takes_read_only_memory(compiled):
+def test_volatile_load_sees_python_write_and_takes_read_only_memory(cpu_compiled):
     @lw.kernel
     def wait(flag: Array) -> int:
         while lw.volatile_load(flag[0]) == 0:
