@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import lanewise as lw
+from lanewise.compat._stand_in import StandIn
 
 from .support import FLOATS
 
@@ -137,10 +138,10 @@ def test_polar_decompose(lanes, n, dtype):
 
 
 @pytest.mark.parametrize(
-    ("n", "dtype"), [(1, "float32"), (2, "float64"), (3, "float32"), (3, "float64"), (6, "float32")]
+    ("n", "dtype"), [(1, "float32"), (2, "float64"), (3, "float32"), (3, "float64"), (6, "float64")]
 )
 def test_sym_eig(lanes, n, dtype):
-    a = hard_matrices(n, dtype, symmetric=True)
+    a = hard_matrices(n, dtype, 3000, symmetric=True)
     values, v = apply(lw.sym_eig, [(n,), (n, n)], a)
     assert (np.diff(values) >= 0).all()
     assert_near(values, np.linalg.eigvalsh(a.astype(float)), a, 12 * n)
@@ -148,8 +149,16 @@ def test_sym_eig(lanes, n, dtype):
     assert_orthogonal(v, a, 10 * n)
 
 
+def test_taichis_sym_eig_descends_in_2x2(lanes):
+    a = np.array([[[2, 1], [1, 2]]], np.float32)
+    values, v = apply(StandIn("taichi").sym_eig, [(2,), (2, 2)], a)
+    assert_allclose(values, [[3, 1]], 1e-6)
+    assert_allclose(a @ v, v * [3, 1], 1e-6)
+    assert StandIn("quadrants").sym_eig is lw.sym_eig
+
+
 def test_make_spd(lanes):
-    a = hard_matrices(4, "float64", symmetric=True)
+    a = hard_matrices(4, "float64", 3000, symmetric=True)
     values, v = np.linalg.eigh(a)
     (result,) = apply(lw.make_spd, [(4, 4)], a)
     assert_near(result, v @ diagonal(np.maximum(values, 0)) @ transposed(v), a, 60)

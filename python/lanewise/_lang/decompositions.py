@@ -1,8 +1,8 @@
 """Decompositions of small matrices.
 
-No function here branches on its data, so every SIMD lane does the same work: choices are selects,
-and Jacobi's iteration runs a fixed number of sweeps. A matrix is first scaled so that its largest
-entry is about 1, after which no square overflows, and one that underflows is of no account.
+Every SIMD lane does the same work: choices are selects, and up to 3x3 Jacobi's iteration runs a
+fixed number of sweeps. A matrix is first scaled so that its largest entry is about 1, after which
+no square overflows, and one that underflows is of no account.
 
 A matrix is held as a list of vectors that are replaced whole, never changed in place, which means
 the same in a kernel and in Python.
@@ -21,18 +21,21 @@ from lanewise._lang.ops import cast, dtype_of, require, select, shape_of
 from lanewise._lang.roles import library
 
 _MAX_ROWS = 12
+# Beyond 3x3, clusters of eigenvalues slow the iteration, so it runs until it converges. Only a
+# matrix that holds a NaN or an infinity gets this far.
+_MAX_SWEEPS = 64
 
 
 class _Precision(NamedTuple):
     roundoff: float
     tiny: float  # Negligible beside 1, and its square is still a normal number.
     huge: float  # Both it and its reciprocal are normal numbers.
-    sweeps: tuple[int, ...]  # What the worst matrices need, by the number of rows.
+    sweeps: tuple[int, ...]  # What the worst matrices of 0 to 3 rows need.
 
 
 _PRECISIONS = {
-    f32: _Precision(2.0**-24, 2.0**-60, 2.0**124, (0, 0, 1, 4, 6, 7, 8, 9, 9, 10, 10, 11, 11)),
-    f64: _Precision(2.0**-53, 2.0**-500, 2.0**1020, (0, 0, 1, 5, 8, 9, 10, 12, 13, 14, 15, 16, 17)),
+    f32: _Precision(2.0**-24, 2.0**-60, 2.0**124, (0, 0, 1, 4)),
+    f64: _Precision(2.0**-53, 2.0**-500, 2.0**1020, (0, 0, 1, 5)),
 }
 
 
@@ -123,7 +126,7 @@ def sym_eig(A: Any, dt: Any = None) -> Any:
     work = static(dtype_of(unit))
     a, v = _symmetric(unit), _columns(Matrix.identity(work, n))
     _in_order()
-    for _ in range(_PRECISIONS[work].sweeps[n]):
+    for _ in range(_PRECISIONS[work].sweeps[n] if n <= 3 else _MAX_SWEEPS):
         for p, q in static(_pairs(n)):
             c, s = _jacobi_angle(a[p, p], a[q, q], a[p, q])
             shift = a[p, q] * s / c
@@ -132,6 +135,9 @@ def sym_eig(A: Any, dt: Any = None) -> Any:
             for kp, kq in static(_beside(p, q, n)):
                 a[kp], a[kq] = _rotated(a[kp], a[kq], c, s)
             v[p], v[q] = _rotated(v[p], v[q], c, s)
+        if static(n > 3):
+            if Vector([a[pq] for pq in _pairs(n)]).norm() <= work(_PRECISIONS[work].roundoff):
+                break
     values = [a[k, k] for k in range(n)]
     for p, q in static(_pairs(n)):
         swaps = values[p] > values[q]
