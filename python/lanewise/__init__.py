@@ -203,5 +203,8 @@ if not _typing.TYPE_CHECKING:
 
 compat._finders.extend(types)
 compat._finders.extend(simt)
+compat._finders.extend(simt.block)
+compat._finders.extend(simt.warp)
+compat._finders.extend(graph)
 compat._finders.extend(_logging)
 compat._finders.extend(algorithms)

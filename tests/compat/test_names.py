@@ -48,7 +48,7 @@ def test_exceptions_have_aliases(prefix):
 
 def test_each_missing_feature_is_named(package):
     for feature, names in _missing.FEATURES.items():
-        for name in (name for name in names.split() if not name.startswith("graph.")):
+        for name in names.split():
             with pytest.raises(AttributeError, match=f"{name} is not supported yet.*{feature}"):
                 eval(f"package.{name}")
 

@@ -16,7 +16,25 @@ FEATURES = {
     "textures": "Format Texture types.rw_texture types.texture",
     "argument packs": "ArgPack argpack types.argpack",
     "ahead-of-time compilation": "aot DeviceCapability graph.Arg graph.ArgKind graph.GraphBuilder",
-    "subgroups, tiles and warp votes": "block_idx global_thread_idx outer simt.grid simt.subgroup",
+    "subgroups, tiles and warp votes": (
+        "block_idx global_thread_idx outer simt.grid simt.subgroup simt.Tile16x16 simt.Tile32x32 "
+        "Tile16x16 Tile32x32 simt.warp.ballot simt.warp.active_mask simt.warp.all_nonzero "
+        "simt.warp.any_nonzero simt.warp.match_any simt.warp.match_all"
+    ),
+    "reductions, scans, votes and fences across a block": " ".join(
+        [
+            *(
+                f"simt.block.{kind}_{combiner}"
+                for kind in ("reduce", "reduce_all", "inclusive", "exclusive")
+                for combiner in ("add", "min", "max")
+            ),
+            *(f"simt.block.sync_{vote}_nonzero" for vote in ("all", "any", "count")),
+            "simt.block.mem_sync simt.block.mem_fence",
+        ]
+    ),
+    "parallel sections of a graph": (
+        "graph.parallel graph.parallel_context graph_parallel graph_parallel_context"
+    ),
     "GPU clocks": "clock_counter clock_freq_hz",
     "streams": "Event Stream create_event create_stream stream_parallel",
     "graph checkpoints": "GraphStatus checkpoint",
