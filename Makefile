@@ -5,7 +5,7 @@ BUILD := build/dev
 VENV_PYTHON := .venv/bin/python
 export PATH := $(shell source tools/common.sh && echo "$$PATH")
 
-.PHONY: help setup build extension test demo bench differential compare lint format wheel check-wheel clean
+.PHONY: help setup build extension test test-asan test-numpy1 demo bench differential compare lint format wheel check-wheel clean
 .NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
 help: ## List the targets
@@ -22,6 +22,12 @@ extension: $(BUILD)/build.stamp
 test: build ## Run all tests; ARGS go to pytest
 	$(BUILD)/lanewise-tests --gtest_brief=1
 	$(VENV_PYTHON) -m pytest --numprocesses=auto $(ARGS)
+
+test-asan: needs-test ## Create, share and drop arrays at random under AddressSanitizer
+	@tools/test_asan.sh
+
+test-numpy1: extension ## Run the tests of sharing with NumPy under NumPy 1.26
+	@tools/test_numpy1.sh
 
 demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into out/
 	$(VENV_PYTHON) examples/mpm_fluid.py $(ARGS)

@@ -13,6 +13,7 @@ import signal
 import sys
 from pathlib import Path
 
+import exchange
 import measure
 import startup
 import table
@@ -137,6 +138,9 @@ def main():
         wanted = "overheads" in options.only
         overheads = run_overheads(contenders, options.repeats) if wanted else []
         overheads += run_compilations(contenders, options)
+        if wanted:
+            announce("the exchange of arrays")
+            exchanges = exchange.table_from(options.peers_python, options.repeats)
 
     print(f"\n{versions}")
     print(f"{processor()}, {options.threads} threads (Warp uses one), median of {options.repeats}")
@@ -146,6 +150,8 @@ def main():
         print(f"\n{table.kernels(options.contenders, kernels)}")
     if overheads:
         print(f"\n{table.overheads(options.contenders, overheads)}")
+    if wanted:
+        print(f"\n{exchanges}")
 
     rows = [(w.name, results) for w, results in kernels.items()]
     rows += [(title, results) for title, _, results in overheads]

@@ -19,3 +19,14 @@ else()
   set_target_properties(_core PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/lanewise")
 endif()
+
+# The layers that own, lend and borrow arrays are instrumented. The rest keep their objects in
+# ccache, and the sanitiser still sees their allocations. The result stays out of the package.
+option(LANEWISE_ASAN "Build the extension with AddressSanitizer" OFF)
+if(LANEWISE_ASAN)
+  foreach(layer IN ITEMS lanewise_runtime lanewise_python)
+    target_compile_options(${layer} PRIVATE -O1 -g1 -fsanitize=address -fno-omit-frame-pointer -w)
+  endforeach()
+  target_link_options(_core PRIVATE -fsanitize=address)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endif()

@@ -43,12 +43,13 @@ struct Member {
   int parent = -1;  ///< A position. Those of members follow those of the kernel's parameters.
   nb::object name;
   nb::object annotation;
-  std::string path;  ///< "state.links.mass"
-  nb::object value;  ///< In the call that is being translated.
+  std::string path;          ///< "state.links.mass"
+  nb::object value;          ///< In the call that is being translated.
+  bool is_gradient = false;  ///< Of an array. `ClassifyMember` finds its `value`.
 };
 
 /// Checks a member against its annotation, as if it were an argument.
-using ClassifyMember = std::function<Argument(const Member& member)>;
+using ClassifyMember = std::function<Argument(Member& member)>;
 
 /// The member of a dataclass, struct or other object. Throws `nb::python_error` if there is none.
 nb::object read_member(nb::handle holder, nb::handle name);

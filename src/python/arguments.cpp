@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "frontend/record.h"
+#include "python/array.h"
 #include "python/errors.h"
 #include "python/members.h"
 #include "python/numbers.h"
@@ -74,6 +75,12 @@ int match(const Parameter& parameter, const BorrowedArray& array) {
   return element_rank;
 }
 
+bool is_template(const Parameter& parameter, PyObject* object) {
+  if (!parameter.is_tensor) return parameter.kind == Parameter::Kind::Template;
+  const ArrayObject* own = ArrayObject::from(object);
+  return own != nullptr ? own->is_field() : object == Py_None;
+}
+
 }  // namespace
 
 Arguments::Arguments(const Signature& signature, PyObject* const* objects)
@@ -119,6 +126,11 @@ Word* Arguments::add_words(Item& item, int count) {
 }
 
 void Arguments::read_array(const Parameter& parameter, PyObject* object, Item& item) {
+  if (parameter.is_tensor && is_template(parameter, object)) {
+    item.layout = {};
+    append_static_value(object, key_);
+    return;
+  }
   const nb::handle type = nb::handle(object).type();
   if (!type.is(parameter.reader_type)) [[unlikely]] {
     if (frontend::is_struct_array(object)) {
@@ -149,7 +161,9 @@ std::vector<frontend::Argument> Arguments::for_translation() const {
   std::vector<frontend::Argument> arguments;
   for (std::size_t position = 0; position < items_.size(); ++position) {
     const Parameter& parameter = signature_.parameters[position];
-    switch (is_holder(parameter, objects_[position]) ? Parameter::Kind::Template : parameter.kind) {
+    PyObject* object = objects_[position];
+    const bool is_static = is_template(parameter, object) || is_holder(parameter, object);
+    switch (is_static ? Parameter::Kind::Template : parameter.kind) {
       case Parameter::Kind::Value:
         arguments.emplace_back(ir::Type(*parameter.dtype, *parameter.shape));
         break;
@@ -159,7 +173,7 @@ std::vector<frontend::Argument> Arguments::for_translation() const {
       case Parameter::Kind::Template:
       case Parameter::Kind::Dataclass:
       case Parameter::Kind::Struct:
-        arguments.emplace_back(nb::handle(objects_[position]));
+        arguments.emplace_back(nb::handle(object));
         break;
     }
   }
@@ -171,7 +185,7 @@ std::vector<nb::handle> Arguments::identities() const {
   Key scratch;
   for (std::size_t position = 0; position < items_.size(); ++position) {
     const Parameter& parameter = signature_.parameters[position];
-    if (parameter.kind == Parameter::Kind::Template) {
+    if (is_template(parameter, objects_[position])) {
       append_static_value(objects_[position], scratch, &found);
     } else if (is_holder(parameter, objects_[position])) {
       append_static_value(holder_type(parameter, objects_[position]), scratch, &found);

@@ -24,7 +24,8 @@ BorrowedArray read_own(PyObject* object, Exchange /*exchange*/, Loans& loans) {
   const ArrayObject& own = *ArrayObject::from(object);
   if (own.is_field() && loans.term == Loans::Term::Call) {
     throw Error(errors().runtime_type,
-                "expected an ndarray, got a field; a parameter for a field is a lw.template()");
+                "expected an ndarray, got a field; a parameter for a field is a lw.template() or a "
+                "lw.Tensor");
   }
   const runtime::Array& array = own.get();
   return {array.view(), &array.device(), object, &array, own.has_gradient};
@@ -133,6 +134,13 @@ ArrayReader choose_reader(PyObject* object) {
   const Table forgotten = table.size() < kMaxTypes ? Table() : std::exchange(table, {});
   table.try_emplace(Py_TYPE(object), nb::borrow(nb::handle(object).type()), reader);
   return reader;
+}
+
+nb::object gradient_of(nb::handle array) {
+  if (const ArrayObject* own = ArrayObject::from(array)) {
+    return own->has_gradient ? nb::getattr(array, "_grad") : nb::none();
+  }
+  return derives_from(array.type(), "torch", "Tensor") ? torch_gradient(array.ptr()) : nb::none();
 }
 
 BorrowedArray read_producer(PyObject* array, Exchange exchange, Loans& loans) {

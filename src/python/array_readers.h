@@ -23,6 +23,9 @@ struct ArrayReader {
 /// Throws `Error` if the object is no array.
 ArrayReader choose_reader(PyObject* object);
 
+/// The array's `.grad`, or None. A PyTorch tensor that requires one and lacks it gets zeros.
+nb::object gradient_of(nb::handle array);
+
 /// Through the exchange API if there is one, and otherwise through `__dlpack__`.
 BorrowedArray read_producer(PyObject* array, ArrayReader::Exchange exchange, Loans& loans);
 

@@ -86,7 +86,10 @@ inline nb::object Dispatcher::run(Entry& entry, const Arguments& arguments) {
                                                            PyObject* const* objects) {
   evict_abandoned();
   std::vector<frontend::Argument> translated = arguments.for_translation();
-  const auto classify = [&](const frontend::Member& member) {
+  std::vector<nb::handle> values(objects, objects + translated.size());
+  const auto classify = [&](frontend::Member& member) {
+    if (member.is_gradient) member.value = gradient_of(values[member.parent]);
+    values.push_back(member.value);
     return translated.emplace_back(classify_member(signature_, member));
   };
   frontend::Translation translation =

@@ -15,8 +15,8 @@ Parameter parameter_for(const frontend::Member& member) {
 }
 
 bool read_alike(const Parameter& a, const Parameter& b) {
-  return std::tie(a.kind, a.dtype, a.shape, a.element_rank, a.rank) ==
-             std::tie(b.kind, b.dtype, b.shape, b.element_rank, b.rank) &&
+  return std::tie(a.kind, a.dtype, a.shape, a.element_rank, a.rank, a.is_tensor) ==
+             std::tie(b.kind, b.dtype, b.shape, b.element_rank, b.rank, b.is_tensor) &&
          a.name.equal(b.name);
 }
 
@@ -55,13 +55,14 @@ MemberPlan::MemberPlan(const Signature& kernel, std::span<const frontend::Member
     signature.parameters.push_back(parameter_for(member));
     PyObject* name = member.name.inc_ref().ptr();
     PyUnicode_InternInPlace(&name);
-    steps_.push_back({member.parent, nb::steal(name)});
+    steps_.push_back({member.parent, nb::steal(name), member.is_gradient});
   }
 }
 
 bool MemberPlan::operator==(const MemberPlan& other) const {
   // A parameter's name is its whole path.
-  return std::ranges::equal(signature.parameters, other.signature.parameters, read_alike);
+  return std::ranges::equal(signature.parameters, other.signature.parameters, read_alike) &&
+         std::ranges::equal(steps_, other.steps_, {}, &Step::is_gradient, &Step::is_gradient);
 }
 
 MemberPlan::Objects::Objects(const MemberPlan& plan, PyObject* const* arguments) : plan_(plan) {
@@ -75,6 +76,10 @@ MemberPlan::Objects::~Objects() {
 void MemberPlan::Objects::fetch() {
   for (const Step& step : plan_.steps_) {
     PyObject* holder = all_[step.parent];
+    if (step.is_gradient) {
+      all_.push_back(gradient_of(holder).release().ptr());
+      continue;
+    }
     const bool is_dataclass =
         plan_.signature.parameters[step.parent].kind == Parameter::Kind::Dataclass;
     nb::object member = is_dataclass ? checked(PyObject_GetAttr(holder, step.name.ptr()))

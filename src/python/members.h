@@ -54,6 +54,7 @@ class MemberPlan {
   struct Step {
     int parent;
     nb::object name;
+    bool is_gradient;
   };
 
   std::size_t argument_count_;

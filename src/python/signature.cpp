@@ -21,6 +21,7 @@ ir::DType read_dtype(nb::handle dtype) {
 
 void read_array_annotation(nb::handle annotation, Parameter& parameter) {
   parameter.kind = Parameter::Kind::Array;
+  parameter.is_tensor = is_a(annotation, "lanewise._lang.annotations", "TensorType");
   if (const nb::object rank = annotation.attr("ndim"); !rank.is_none()) {
     parameter.rank = nb::cast<int>(rank);
   }

@@ -28,6 +28,8 @@ struct Parameter {
   std::optional<ir::Shape> shape;
   std::optional<int> element_rank;
   std::optional<int> rank;
+  /// Whether an array may also be a field or None, which are passed as templates are.
+  bool is_tensor = false;
 
   nb::str name;
   nb::object default_value;  ///< Null if there is none.

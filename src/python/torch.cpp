@@ -96,6 +96,13 @@ BorrowedArray read_torch(PyObject* tensor, ArrayReader::Exchange exchange, Loans
   return array;
 }
 
+nb::object torch_gradient(PyObject* tensor) {
+  const Torch& api = torch();
+  if (!get(api.requires_grad, tensor).is(Py_True)) return nb::none();
+  nb::object gradient = get(api.is_leaf, tensor).is(Py_True) ? get(api.grad, tensor) : nb::none();
+  return gradient.is_none() ? call(api.gradient_of, tensor) : gradient;
+}
+
 void raise_versions(std::span<PyObject* const> tensors) {
   const nb::object all = checked(PyTuple_New(std::ssize(tensors)));
   for (Py_ssize_t k = 0; PyObject* tensor : tensors) {

@@ -114,3 +114,10 @@ class NdarrayType:
             "element_shape": self.element_shape or None,
         }
         return f"ndarray({', '.join(f'{k}={v}' for k, v in given.items() if v is not None)})"
+
+
+class TensorType(NdarrayType):
+    """What `lw.Tensor` means as an annotation: any array, or a field or None, which are static."""
+
+    def __repr__(self) -> str:
+        return "Tensor"

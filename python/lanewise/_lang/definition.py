@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, cast
 from lanewise import _core
 from lanewise._errors import LanewiseNameError, LanewiseSyntaxError
 from lanewise._lang import dtypes, source
-from lanewise._lang.annotations import NdarrayType, Ref, Template
+from lanewise._lang.annotations import NdarrayType, Ref, Template, TensorType
 from lanewise._lang.dtypes import DType
 from lanewise._lang.matrix import MatrixType
 from lanewise._lang.roles import IN_PLAIN_KERNEL, F, trace
@@ -35,6 +35,8 @@ class Parameter(NamedTuple):
 
 def resolve_annotation(annotation: Any) -> Any:
     """Return what an annotation means to a kernel under the current defaults, or None."""
+    from lanewise._storage import Tensor
+
     if isinstance(annotation, type):
         annotation = vars(annotation).get("_annotation", annotation)
     if annotation is Template or annotation is NdarrayType:
@@ -43,6 +45,8 @@ def resolve_annotation(annotation: Any) -> Any:
         return annotation
     if isinstance(annotation, _VALUE_TYPES) or any(annotation is t for t in (int, float, bool)):
         return dtypes.resolve(annotation)
+    if isinstance(annotation, type) and issubclass(annotation, Tensor):
+        return TensorType()
     is_dataclass = isinstance(annotation, type) and dataclasses.is_dataclass(annotation)
     return annotation if is_dataclass else None
 

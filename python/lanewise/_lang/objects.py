@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 
 from lanewise._errors import LanewiseNameError
 from lanewise._lang import helpers
-from lanewise._lang.annotations import NdarrayType, Template
+from lanewise._lang.annotations import NdarrayType, Template, TensorType
 from lanewise._lang.definition import resolve_annotation
 from lanewise._lang.struct import Record, StructType
 
@@ -75,6 +75,8 @@ def member_annotation(holder: Any, annotation: Any, name: str) -> Any:
             raise TypeError(f"an argument of type {annotation!r} lacks the member '{name}'")
         return resolve_annotation(annotation.members[name])
     if isinstance(holder, Record):
+        if isinstance(annotation, TensorType):
+            return annotation
         if not isinstance(annotation, NdarrayType):
             return NdarrayType()
         annotation._check_structs(holder._type)

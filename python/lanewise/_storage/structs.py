@@ -150,6 +150,9 @@ class StructArray(Record):
     def __iter__(self) -> NoReturn:
         raise TypeError("only a kernel can loop over an array; in Python, loop over its indices")
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"{self!r} cannot be pickled or copied this way; use to_numpy or copy_from")
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of shape {self.shape}: {self._type!r}>"
 
@@ -161,9 +164,6 @@ def _part_of(value: Any, name: str) -> Any:
 
 class StructField(StructArray):
     """A field of structs. `s.mass` is a field too, and `s.mass[i]` is `s[i].mass`."""
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"{self!r} cannot be pickled or copied this way; use to_numpy or copy_from")
 
 
 class StructNdarray(StructArray):

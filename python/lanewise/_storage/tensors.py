@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from lanewise import _core
+from lanewise._lang.struct import StructType
+from lanewise._storage import structs
 from lanewise._storage.array import Array, Shape, element_of, integers, read_shape
 from lanewise._storage.fields import AXIS_LETTERS, Field, field
 from lanewise._storage.ndarrays import NDARRAY_CLASSES
@@ -111,7 +113,8 @@ def tensor(
     """Return a new tensor of zeros.
 
     Args:
-        dtype: A scalar, vector or matrix type.
+        dtype: A scalar, vector or matrix type. A struct type gives an array of structs whose
+            members are tensors.
         shape: The extent of each axis.
         backend: Whether a field or an ndarray stores it.
         layout: The axes as they nest in memory, outermost first. Indices and shapes ignore it.
@@ -130,6 +133,15 @@ def tensor(
     axes = tuple(range(len(extents))) if layout is None else integers("layout", layout)
     if sorted(axes) != list(range(len(extents))):
         raise ValueError(f"layout must be a permutation of {len(extents)} axes, not {layout!r}")
+    if isinstance(dtype, StructType):
+        return structs.allocate(
+            structs.StructField if backend is Backend.FIELD else structs.StructNdarray,
+            dtype,
+            lambda member, is_float: tensor(
+                member, extents, backend=backend, layout=axes, needs_grad=needs_grad and is_float
+            ),
+            interleave=False,
+        )
     if backend is Backend.FIELD:
         order = "".join(AXIS_LETTERS[axis] for axis in axes)
         return wrap(field(dtype, extents, order, needs_grad=needs_grad))

@@ -48,6 +48,9 @@ Value record_attribute(State& state, const Value& record, nb::handle name, Node 
 }  // namespace
 
 Value get_attribute(State& state, const Value& object, nb::handle name, Node written) {
+  if (const auto* array = state.get<Array>(object); array != nullptr && to_text(name) == "grad") {
+    return state.inputs.gradient(*array);
+  }
   if (is_symbol(object)) return attribute_of(state, object, name, written);
   if (PyModule_Check(object.ptr())) return nb::getattr(object, name);
   if (is_record(object)) return record_attribute(state, object, name, written);

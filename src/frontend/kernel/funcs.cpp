@@ -126,7 +126,9 @@ void check_array_argument(State& state, nb::handle name, const Value& value, nb:
 /// What a parameter with this annotation receives.
 Value pass(State& state, nb::handle name, const Value& value, nb::handle annotation) {
   const Language& known = language();
-  if (is_instance(annotation, known.template_)) return value;
+  if (is_instance(annotation, known.template_) || is_instance(annotation, known.tensor_type)) {
+    return value;
+  }
   if (is_instance(annotation, known.ndarray_type)) {
     check_array_argument(state, name, value, annotation);
     if (to_text(annotation.attr("boundary")) != "clamp" || is_record(value)) return value;
@@ -167,7 +169,9 @@ void instantiate(State& state, const Definition& func, Values arguments, Instanc
     argument = map_symbols(argument, [&](const Value& symbol) {
       Symbol::Content content = as_symbol(symbol)->content;
       for_each_operand(content, [&](ir::Value*& operand) {
+        const ir::Value* passed = operand;
         operand = function.add_argument(function.body(), operand->type);
+        if (operand->type.is_array()) state.inputs.follow(operand, passed);
       });
       return state.symbol(std::move(content));
     });
@@ -249,6 +253,7 @@ Value call_with_key(State& state, const Definition& func, const Arguments& argum
   key.add_all(state, '(', values);
   const auto [entry, is_new] = state.instances.try_emplace(key.text);
   Instance& instance = entry->second;
+  const int gradient_reads = state.inputs.gradient_reads();
   if (is_new) {
     instance.keyed_by_identity = std::move(key.by_identity);
     const auto walk = [&] { instantiate(state, func, values, instance); };
@@ -260,7 +265,9 @@ Value call_with_key(State& state, const Definition& func, const Arguments& argum
             "a func is inlined, so its recursion must end on a lw.template() argument; or use "
             "@lw.real_func");
   }
-  return call_instance(state, instance, std::move(key.operands));
+  Value result = call_instance(state, instance, std::move(key.operands));
+  if (state.inputs.gradient_reads() != gradient_reads) state.instances.erase(key.text);
+  return result;
 }
 
 }  // namespace

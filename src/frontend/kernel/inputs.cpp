@@ -37,8 +37,10 @@ int Inputs::add(Member member, const Argument& argument) {
 
 int Inputs::add_member(int parent, nb::handle name, Value annotation, const Value& value) {
   const std::string text = to_text(name);
-  Member member{parent, nb::borrow(name), std::move(annotation),
-                inputs_[parent].member.path + '.' + text, value};
+  const bool is_gradient = !value.is_valid();
+  Member member{
+      parent, nb::borrow(name), std::move(annotation), inputs_[parent].member.path + '.' + text,
+      value,  is_gradient};
   const Argument argument = classify_(member);
   const int position = add(std::move(member), argument);
   inputs_[parent].members.emplace(text, position);
@@ -85,6 +87,7 @@ Value Inputs::value_of(int position) {
     }
     ir::Value* parameter = context_.capture(input.token, *type, [&] { return input.member.path; });
     if (!type->is_array()) return context_.symbol(parameter);
+    array_positions_[parameter] = position;
     const bool clamps = is_instance(annotation, language().ndarray_type) &&
                         to_text(annotation.attr("boundary")) == "clamp";
     return context_.symbol(Array{parameter, clamps ? ir::Bounds::Clamp : context_.options.bounds});
@@ -128,6 +131,30 @@ Value Inputs::member(const Value& object, nb::handle name) {
   Value annotation = objects().attribute_annotation(holder, value);
   if (annotation.is_none()) return {};
   return value_of(add_member(parent, name, std::move(annotation), value));
+}
+
+void Inputs::follow(const ir::Value* parameter, const ir::Value* passed) {
+  if (const auto found = array_positions_.find(passed); found != array_positions_.end()) {
+    array_positions_[parameter] = found->second;
+  }
+}
+
+Value Inputs::gradient(const Array& array) {
+  using namespace nb::literals;
+  ++gradient_reads_;
+  const auto found = array_positions_.find(array.root);
+  if (found == array_positions_.end()) {
+    throw context_.error(ErrorKind::Type, "the gradient of this array cannot be reached from here")
+        .help("pass the gradient as an argument of its own");
+  }
+  const int parent = found->second;
+  if (!inputs_[parent].members.contains("grad")) {
+    const int element_rank = array.root->type.shape().rank;
+    add_member(parent, nb::str("grad"), language().tensor_type("element_dim"_a = element_rank), {});
+  }
+  Value result = value_of(inputs_[parent].members.at("grad"));
+  const auto* gradient = context_.get<Array>(result);
+  return gradient == nullptr ? result : context_.symbol(Array{gradient->root, array.bounds});
 }
 
 void Inputs::finish(const std::vector<Capture>& captures) {

@@ -27,6 +27,13 @@ class Inputs {
   /// The class of a dataclass argument; null for any other object.
   [[nodiscard]] nb::handle class_of(nb::handle object) const;
 
+  /// `array.grad`, which is a member of the argument that the array came from. It may be None.
+  Value gradient(const Array& array);
+  /// Notes that a func's parameter stands for what its caller passed.
+  void follow(const ir::Value* parameter, const ir::Value* passed);
+  /// If this rises while a func is walked, its code depends on which arrays it was given.
+  [[nodiscard]] int gradient_reads() const { return gradient_reads_; }
+
   /// Gives the translation its members, and a binding for each capture of the entry function.
   void finish(const std::vector<Capture>& captures);
 
@@ -40,6 +47,7 @@ class Inputs {
   };
 
   int add(Member member, const Argument& argument);
+  /// A null `value` stands for a gradient.
   int add_member(int parent, nb::handle name, Value annotation, const Value& value);
   Value value_of(int position);
   Value expand(int position, const nb::dict& names);
@@ -50,6 +58,8 @@ class Inputs {
   std::size_t parameter_count_ = 0;
   /// By token, and by the object itself for a template.
   std::unordered_map<const void*, int> positions_;
+  std::unordered_map<const ir::Value*, int> array_positions_;
+  int gradient_reads_ = 0;
 };
 
 }  // namespace lanewise::frontend::kernel

@@ -22,6 +22,7 @@ struct Language {
   nb::handle template_ = import_from("lanewise._lang.annotations", "Template");
   nb::handle ref = import_from("lanewise._lang.annotations", "Ref");
   nb::handle ndarray_type = import_from("lanewise._lang.annotations", "NdarrayType");
+  nb::handle tensor_type = import_from("lanewise._lang.annotations", "TensorType");
   nb::handle func = import_from("lanewise._lang.definition", "Func");
   nb::handle library_definition = import_from("lanewise._lang.definition", "library_definition");
   nb::handle ndrange = import_from("lanewise._lang.control", "ndrange");

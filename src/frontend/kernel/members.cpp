@@ -178,6 +178,12 @@ std::vector<Pick> to_picks(Context& context, const Value& index, const ir::Type&
 }
 
 Value static_subscript(Context& context, const Value& object, const Value& index) {
+  if (object.is_none()) {
+    throw context.error(ErrorKind::Type, "None cannot be indexed")
+        .help(
+            "test for it with lw.static(x is not None); an array's .grad is None if it has no "
+            "gradient, which needs_grad=True or requires_grad gives it");
+  }
   if (const auto known = is_symbol(index) ? known_integer(context, index) : std::nullopt) {
     return static_subscript(context, object, nb::int_(*known));
   }
