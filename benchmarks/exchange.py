@@ -1,4 +1,4 @@
-"""What it costs to share arrays, beside the fastest thing that does the same: `exchange.py REPEATS`.
+"""What it costs to share arrays, beside what else does the same: `exchange.py REPEATS`.
 
 These times are tens of nanoseconds apart, so both sides of each row take turns in one process. It
 needs Lanewise, PyTorch, Numba and Quadrants.

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ def test_views_outlive_their_owner_and_a_reset(make, order):
     store(x, values)
     view, capsule = x.to_numpy(copy=False), x.to_dlpack()
     lw.init()
-    for export in (x.to_numpy, x.to_dlpack, x.__dlpack_device__, lambda: lw.from_dlpack(x)):
+    for export in (x.to_numpy, x.to_dlpack, x.__dlpack_device__, partial(lw.from_dlpack, x)):
         with pytest.raises(RuntimeError, match="freed by"):
             export()
     del x, export

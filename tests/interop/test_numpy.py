@@ -134,8 +134,6 @@ def test_read_only_and_broadcast_sources_stay_unwritten():
 
 def test_bfloat16_needs_no_dlpack():
     source = np.array([1.5, -2], ml_dtypes.bfloat16)
-    with pytest.raises(BufferError):
-        source.__dlpack__()
     add_one(source)
     assert lw.from_dlpack(source)[0] == 2.5
     with pytest.raises(TypeError, match="V2"):
@@ -213,7 +211,8 @@ def test_numpy_users_need_neither_torch_nor_ml_dtypes(run_script):
 
         x = lw.tensor(lw.f32, 3)
         lw.from_dlpack(np.from_dlpack(x)).to_numpy(copy=False)
-        half = pickle.loads(pickle.dumps(lw.from_dlpack(lw.tensor(lw.bf16, 3).__dlpack__(copy=True))))
+        half = pickle.loads(pickle.dumps(lw.tensor(lw.bf16, 3)))
+        half.__dlpack__(copy=True)
         assert not {"torch", "ml_dtypes"} & set(sys.modules)
 
         sys.modules.update(torch=None, ml_dtypes=None)

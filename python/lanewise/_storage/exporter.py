@@ -63,7 +63,7 @@ class Exporter(_core.Array):
         """Return a DLPack capsule that shares the memory.
 
         Args:
-            versioned: Whether it is of DLPack 1, which can mark memory read-only, or the older kind.
+            versioned: Whether it is of DLPack 1, which can mark memory read-only.
 
         Raises:
             BufferError: If the capsule cannot describe the memory.
