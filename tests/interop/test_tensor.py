@@ -173,6 +173,19 @@ def test_a_gradient_is_optional(frontend):
         backward(plain, plain)
 
 
+def test_a_real_func_takes_the_gradient_itself(frontend):
+    @lw.real_func
+    def first_gradient(x: lw.types.ndarray()) -> float:
+        return x.grad[0]
+
+    @lw.kernel
+    def call(x: lw.types.ndarray()) -> float:
+        return first_gradient(x)
+
+    with pytest.raises(lw.LanewiseCompilationError, match="argument of its own"):
+        call(lw.ndarray(float, 1, needs_grad=True))
+
+
 def test_a_gradient_is_laid_out_like_its_field():
     x = lw.field(float, (2, 3), order="ji", offset=(-1, 4), needs_grad=True, needs_dual=True)
     for derivative in (x.grad, x.dual):

@@ -49,6 +49,11 @@ Value record_attribute(State& state, const Value& record, nb::handle name, Node 
 
 Value get_attribute(State& state, const Value& object, nb::handle name, Node written) {
   if (const auto* array = state.get<Array>(object); array != nullptr && to_text(name) == "grad") {
+    // One body serves every depth of a recursion, whichever arrays it is passed.
+    if (state.real_func != nullptr) {
+      throw state.error(ErrorKind::Type, "a real_func cannot read an array argument's .grad")
+          .help("pass the gradient as an argument of its own");
+    }
     return state.inputs.gradient(*array);
   }
   if (is_symbol(object)) return attribute_of(state, object, name, written);
