@@ -51,7 +51,8 @@ COMPARISONS = {
     "mpm_snow": Comparison((24, 120), (16, 1), motion(5e-3, packing=5e-3)),
     "stable_fluids": Comparison((64, 30), (8, 1), {"velocity": 1e-4, "image": 1e-4}),
     "position_based_fluid": Comparison((16, 15), (4, 1), motion(2e-3)),
-    "fem_beam": Comparison((4, 500), (1, 1), motion(5e-3)),
+    # The beam is stiff and slow, so the rounding of its positions shows in its velocities.
+    "fem_beam": Comparison((4, 500), (1, 1), motion(2e-2)),
     "cloth": Comparison((24, 200), (4, 1), motion(2e-3)),
     "multigrid_cg": Comparison((16, 6), (16, 1), {"potential": 1e-5, "residuals": 1e-5}),
     "path_tracer": Comparison((128, 72, 4, 60), (8, 8, 1, 4), {"image": Tolerance(1e-3, 0.01)}),
