@@ -25,10 +25,23 @@ class Case(NamedTuple):
     outputs: Callable
 
 
+class Subscripted:
+    """Makes `x[a, b]` stand for `function(a, b)`."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def __getitem__(self, arguments):
+        return self.function(*arguments)
+
+
 def pose_as_lanewise(package):
     """Make `import lanewise` give `package`, so that one source runs under either."""
     module = sys.modules["lanewise"] = importlib.import_module(package)
     sys.modules |= {"lanewise.math": module.math, "lanewise.types": module.types}
+    if package == "taichi":  # It lacks the annotations without calls.
+        module.Template = module.template()
+        module.types.NDArray = Subscripted(module.types.ndarray)
 
 
 def load(contender):
