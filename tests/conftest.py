@@ -120,7 +120,8 @@ def cpu_compiled(request):
         yield started
 
 
-@pytest.fixture(params=[Backend(8)], ids=str)
+# Whole programs take minutes on the stand-in driver.
+@pytest.fixture(params=[Backend(8), CUDA] if HAS_REAL_GPU else [Backend(8)], ids=str)
 def device(request):
     """Run the test once on each kind of device, for whole programs and for long lists of cases."""
     with request.param.running() as started:

@@ -11,7 +11,10 @@ Expr divide_floats(Opcode code, Expr a, Expr b) {
   const DType dtype = a->dtype();
   if (is_half(dtype))
     return divide_floats(code, a.cast(DType::F32), b.cast(DType::F32)).cast(dtype);
-  const Expr quotient = (a / b).apply(Opcode::Floor);
+  const Expr ratio = a / b;
+  // An estimate that falls just short of a whole number would make the result one too low.
+  ratio->def->attributes.fast = false;
+  const Expr quotient = ratio.apply(Opcode::Floor);
   return code == Opcode::FloorDiv ? quotient : a - (b * quotient);
 }
 

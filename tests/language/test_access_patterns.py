@@ -219,7 +219,7 @@ def test_stores_that_may_hit_a_cell_already_read(backend):
     kernel.sweep(columns=3)
 
 
-def test_conflicting_stores_keep_one_whole_element(backend):
+def test_conflicting_stores_keep_one_whole_element(cpu_backend):
     @lw.kernel
     def kernel(n: int, slot: Array, cells: lw.types.ndarray(lw.math.ivec3, 1), last: Array):
         for i in range(n):
@@ -228,7 +228,7 @@ def test_conflicting_stores_keep_one_whole_element(backend):
                 last[0] = i
 
     slot, cells, last = integers(N, 0, 7), blank((5, 3)), blank(1)
-    backend.init(cpu_max_num_threads=1)
+    cpu_backend.init(cpu_max_num_threads=1)
     kernel(N, slot, cells, last)
     winners = np.array([np.flatnonzero(slot == s)[-1] for s in range(5)])
     assert_array_equal(cells, winners[:, None] + [0, 100, 200])

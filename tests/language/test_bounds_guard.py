@@ -16,6 +16,11 @@ def numbers_in(message):
     return {int(number) for number in re.findall(r"-?\d+", str(message))}
 
 
+def about_bounds(caught):
+    """Leave out the warning that a GPU gives for a NumPy argument."""
+    return [warning for warning in caught if warning.category is not lw.PerformanceWarning]
+
+
 @pytest.fixture
 def quiet(backend):
     """A back end on which out-of-range accesses are expected."""
@@ -33,7 +38,7 @@ def test_warning_names_array_index_shape_and_line(backend):
     index[37] = 9876
     with pytest.warns(lw.OutOfBoundsWarning) as caught:
         kernel(index, heights, out)
-    (warning,) = caught
+    (warning,) = about_bounds(caught)
     assert "heights" in str(warning.message)
     assert {9876, 613, 701} <= numbers_in(warning.message)
     assert names_line(warning, "out[i] = heights[2, index[i]]", __file__)
@@ -56,7 +61,7 @@ def test_each_line_warns_once(backend):
     with pytest.warns(lw.OutOfBoundsWarning) as caught:
         for n in (N, N, 3000):
             kernel(integers(n), blank(n))
-    assert len(caught) == 3
+    assert len(about_bounds(caught)) == 3
     for line in ("total = x[i - 1] + x[i + 1]", "return x[i]", "out[i + 2] = total"):
         assert any(names_line(warning, line, __file__) for warning in caught), line
 

@@ -176,6 +176,8 @@ def test_addresses_beyond_32_bits(backend):
         for i in range(3):
             x[i, 0] = x[2 - i, x.shape[1] - 1]
 
+    if backend.simulated:
+        pytest.skip("the stand-in driver would need 3 GiB of real memory")
     # Only the few pages that the kernel touches are ever backed by memory.
     x = np.frombuffer(mmap.mmap(-1, 3 * 2**30, mmap.MAP_PRIVATE), np.uint8).reshape(3, 2**30)
     kernel(x)

@@ -75,31 +75,31 @@ def shared_cell_in_an_inner_loop(n: int, x: Array, out: Array):
         shared_cell_in_an_inner_loop,
     ],
 )
-def test_one_thread_matches_running_in_order(backend, function):
-    backend.init(cpu_max_num_threads=1)
+def test_one_thread_matches_running_in_order(cpu_backend, function):
+    cpu_backend.init(cpu_max_num_threads=1)
     Twin(function).sweep()
 
 
-def test_one_thread_hands_out_tickets_in_order(backend):
+def test_one_thread_hands_out_tickets_in_order(cpu_backend):
     @lw.kernel
     def kernel(counter: Array, out: Array):
         for i in range(out.shape[0]):
             out[i, 0] = lw.atomic_add(counter[0], 1)
             out[i, 1] = lw.atomic_add(counter[0], 1)
 
-    backend.init(cpu_max_num_threads=1)
+    cpu_backend.init(cpu_max_num_threads=1)
     out = blank((N, 2))
     kernel(np.zeros(1, np.int32), out)
     assert_array_equal(out.ravel(), range(2 * N))
 
 
-def test_one_thread_sees_that_arguments_overlap(backend):
+def test_one_thread_sees_that_arguments_overlap(cpu_backend):
     @lw.kernel
     def increment(source: Array, target: Array):
         for i in source:
             target[i] = source[i] + 1
 
-    backend.init(cpu_max_num_threads=1)
+    cpu_backend.init(cpu_max_num_threads=1)
     increment(blank(N), blank(N))
     for shift in (1, 3, 17):
         x = np.zeros(N + shift, np.int32)

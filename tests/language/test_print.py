@@ -74,14 +74,14 @@ def test_only_active_iterations_print_whole_lines(backend, capsys):
         assert sorted(lines) == sorted(hits + ["same"] * int(sum(x // 18)))
 
 
-def test_one_thread_prints_in_order(backend, capsys):
+def test_one_thread_prints_in_order(cpu_backend, capsys):
     @lw.kernel
     def kernel(n: int):
         for i in range(n):
             print(i, end=":")
             print(-i)
 
-    backend.init(cpu_max_num_threads=1)
+    cpu_backend.init(cpu_max_num_threads=1)
     capsys.readouterr()
     kernel(N)
     assert capsys.readouterr().out == "".join(f"{i}:{-i}\n" for i in range(N))

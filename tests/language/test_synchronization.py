@@ -86,8 +86,8 @@ def test_locals_vectors_and_shared_variables(backend):
     assert_array_equal(v.T, [i, -i])
 
 
-def test_one_thread_keeps_the_order(compiled):
-    compiled.init(cpu_max_num_threads=1)
+def test_one_thread_keeps_the_order(cpu_compiled):
+    cpu_compiled.init(cpu_max_num_threads=1)
 
     @lw.kernel
     def kernel(cell: Array, out: Array):

@@ -31,13 +31,16 @@ std::vector<Record> extract_if(std::vector<Record>& records, const Predicate& is
 }  // namespace
 
 Author::Author(Device& gpu, std::shared_ptr<const abi::DeviceCode> code)
-    : code_(std::move(code)),
-      reported_(Buffer::allocate(gpu, messages().size() * sizeof(std::uint32_t))),
+    : gpu_(gpu),
+      code_(std::move(code)),
+      reported_(gpu.allocate(flag_bytes())),
       prints_(std::ranges::count(messages(), Kind::Print, &abi::DeviceMessage::kind) != 0) {}
+
+Author::~Author() { gpu_.release(reported_, flag_bytes()); }
 
 void Author::rearm() const {
   if (messages().empty()) return;
-  LW_CUDA(cuMemsetD32Async, address_of(reported_->data()), 0, messages().size(), our_stream());
+  LW_CUDA(cuMemsetD32Async, address_of(reported_), 0, messages().size(), our_stream());
 }
 
 void Record::replay(const abi::Services& services, abi::Context& context) const {
@@ -85,7 +88,7 @@ void Log::abandon(const Author& author) noexcept {
 abi::DeviceContext Log::context_for(Author& author) const {
   return {.log = log_,
           .has_news = std::bit_cast<std::uint32_t*>(has_news_on_card_),
-          .reported = reinterpret_cast<std::uint32_t*>(author.reported_->data()),
+          .reported = reinterpret_cast<std::uint32_t*>(author.reported_),
           .tag = (Word{author.number_} << kCallBits) | ++author.calls_};
 }
 

@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/buffer.h"
 #include "runtime/cuda/card.h"
 #include "runtime/cuda/pool.h"
+#include "runtime/device.h"
 #include "runtime/device_abi.h"
 #include "runtime/launch_abi.h"
 
@@ -24,7 +24,7 @@ class Author {
   Author(Device& gpu, std::shared_ptr<const abi::DeviceCode> code);
   Author(const Author&) = delete;
   Author& operator=(const Author&) = delete;
-  virtual ~Author() = default;
+  virtual ~Author();
 
   [[nodiscard]] const std::vector<abi::DeviceMessage>& messages() const { return code_->messages; }
   [[nodiscard]] bool prints() const { return prints_; }
@@ -34,8 +34,11 @@ class Author {
  private:
   friend class Log;
 
+  [[nodiscard]] std::size_t flag_bytes() const { return messages().size() * sizeof(std::uint32_t); }
+
+  Device& gpu_;
   std::shared_ptr<const abi::DeviceCode> code_;
-  std::shared_ptr<Buffer> reported_;
+  std::byte* reported_;
   bool prints_;
   std::uint32_t number_ = 0;
   std::atomic<std::uint32_t> calls_ = 0;
