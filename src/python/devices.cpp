@@ -91,6 +91,8 @@ StreamChoice::~StreamChoice() { chosen_stream = previous_; }
 std::optional<StreamOffer> StreamChoice::current() { return chosen_stream; }
 
 nb::object stream_for(nb::handle producer, const Loans& loans) {
+  // None means our stream too, so a program that has used no GPU is spared the question.
+  if (cuda::Gpu::in_use().empty()) return nb::none();
   const nb::object ask = nb::getattr(producer, "__dlpack_device__", nb::none());
   if (ask.is_none()) return nb::none();
   const nb::object location = ask();
