@@ -120,6 +120,13 @@ def cpu_compiled(request):
         yield started
 
 
+@pytest.fixture(params=[Backend(8), CUDA], ids=str)
+def cpu_and_cuda(request):
+    """Run the test at one SIMD width and on CUDA, for long lists of small cases."""
+    with request.param.running() as started:
+        yield started
+
+
 # Whole programs take minutes on the stand-in driver.
 @pytest.fixture(params=[Backend(8), CUDA] if HAS_REAL_GPU else [Backend(8)], ids=str)
 def device(request):

@@ -36,7 +36,8 @@ FEATURES = {
         "graph.parallel graph.parallel_context graph_parallel graph_parallel_context"
     ),
     "GPU clocks": "clock_counter clock_freq_hz",
-    "streams": "Event Stream create_event create_stream stream_parallel",
+    "parallel sections of a kernel": "stream_parallel",
+    "public classes for streams": "Event Stream",
     "graph checkpoints": "GraphStatus checkpoint",
     "addresses of elements": "get_addr",
     "device-wide algorithms within kernels": (
