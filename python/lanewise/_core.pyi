@@ -20,7 +20,7 @@ class DiskCache:
 
     def clear(self) -> None: ...
 
-def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int, compile_threads: int, verify_passes: bool, disk_cache: DiskCache | None, gpu: int | None, libdevice: str) -> None:
+def start(*, default_fp: int, default_ip: int, bounds: str, debug: bool, fast_math: bool, short_circuit_operators: bool, unrolling_limit: int, simd_width: int, always_vectorize: bool, interpret: bool, thread_count: int, random_seed: int, compile_threads: int, verify_passes: bool, disk_cache: DiskCache | None, gpu: int | None, block_size: int, libdevice: str) -> None:
     """
     Begin a session. A `simd_width` or `thread_count` of 0 means the host's.
     """

@@ -154,6 +154,7 @@ def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
         verify_passes=new._verify_passes,
         disk_cache=disk_cache,
         gpu=new.device if is_gpu else None,
+        block_size=new.default_gpu_block_dim,
         libdevice=_cuda.find_libdevice() if is_gpu else "",
     )
     config = new

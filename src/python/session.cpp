@@ -55,7 +55,7 @@ void start(int default_fp, int default_ip, std::string_view bounds, bool debug, 
            bool short_circuit_operators, int unrolling_limit, int simd_width, bool always_vectorize,
            bool interpret, int thread_count, std::uint64_t random_seed, int compile_threads,
            bool verify_passes, const std::optional<compiler::DiskCache>& disk_cache,
-           std::optional<int> gpu, std::string_view libdevice) {
+           std::optional<int> gpu, int block_size, std::string_view libdevice) {
   ir::Bounds policy = ir::Bounds::Guard;
   if (bounds == "raise") policy = ir::Bounds::Raise;
   if (bounds == "unchecked") policy = ir::Bounds::Unchecked;
@@ -66,6 +66,7 @@ void start(int default_fp, int default_ip, std::string_view bounds, bool debug, 
                                    .debug = debug,
                                    .fast_math = fast_math,
                                    .short_circuit_operators = short_circuit_operators,
+                                   .default_block_size = block_size,
                                    .unrolling_limit = unrolling_limit};
   compiler::Options code_generation{.simd_width = simd_width,
                                     .in_order = thread_count == 1 && !gpu,
@@ -156,7 +157,7 @@ void bind_session(nb::module_& module) {
              "fast_math"_a, "short_circuit_operators"_a, "unrolling_limit"_a, "simd_width"_a,
              "always_vectorize"_a, "interpret"_a, "thread_count"_a, "random_seed"_a,
              "compile_threads"_a, "verify_passes"_a, "disk_cache"_a.none(), "gpu"_a.none(),
-             "libdevice"_a,
+             "block_size"_a, "libdevice"_a,
              "Begin a session. A `simd_width` or `thread_count` of 0 means the host's.");
   module.def("reset", reset, "End the session, with its arrays and compiled code.");
   module.def("is_running", [] { return running != nullptr; });

@@ -4,6 +4,7 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/members.h"
 #include "frontend/kernel/numbers.h"
+#include "frontend/kernel/threads.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -205,6 +206,7 @@ void Dialect::runtime_for(Node statement, const Domain& domain) {
       }
       body(nullptr);
     });
+    if (state_.options.is_gpu) check_shared_arrays(state_, *region);
     const int block_size =
         config.block_size != 0 ? config.block_size : state_.options.default_block_size;
     state_.builder().parallel(

@@ -37,6 +37,17 @@ ir::Value* lane_mask(State& state, const Value& mask) {
   return state.builder().cast(scalar(state, mask, DType::I64), DType::U32);
 }
 
+std::int64_t shared_bytes(const ir::Module& module, const ir::Region& region) {
+  std::int64_t bytes = 0;
+  walk(region, [&](const ir::Op& op) {
+    if (op.code == Opcode::Call)
+      bytes += shared_bytes(module, module[op.attributes.immediate].body());
+    if (op.code == Opcode::BlockArray)
+      bytes += scalar_count(op.result()->type.array()) * byte_size(op.result()->dtype());
+  });
+  return bytes;
+}
+
 }  // namespace
 
 Value thread_property(State& state, const Values& arguments) {
@@ -88,6 +99,15 @@ int block_size_of(State& state, const Value& block_dim) {
   if (size >= 1 && size <= kMaxBlockSize) return static_cast<int>(size);
   throw state.error(ErrorKind::Type, "block_dim is a number of threads from 1 to {}, not {}",
                     kMaxBlockSize, size);
+}
+
+void check_shared_arrays(State& state, const ir::Region& body) {
+  const std::int64_t bytes = shared_bytes(state.translation.module, body);
+  if (bytes <= kMaxSharedBytes) return;
+  throw state
+      .error(ErrorKind::Type, "this loop's shared arrays take {} bytes, but a block has {}", bytes,
+             kMaxSharedBytes)
+      .help("use a smaller SharedArray, or one for several purposes");
 }
 
 }  // namespace lanewise::frontend::kernel

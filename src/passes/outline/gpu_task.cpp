@@ -59,7 +59,11 @@ void stride_over_iterations(TaskBuilder& task, ValueSpan box, int block_size) {
       task.replace(old.arguments, choice->results);
     }
     task.splice(old);
-    return Values{number + stride};
+    const Expr next = number + stride;
+    // The next iterations use the same shared arrays, which a slower thread may still be reading.
+    if (cooperates(task.loop) && contains(old, Opcode::BlockArray))
+      b.if_(next < count, b.region([&] { b.create(Opcode::Barrier, {}); }), b.new_region());
+    return Values{next};
   });
   b.while_({first}, test, body);
 }
