@@ -15,6 +15,7 @@
 #include "passes/gpu/choose_blocks.h"
 #include "passes/gpu/mark_read_only.h"
 #include "passes/gpu/offload_serial_code.h"
+#include "passes/gpu/update_in_blocks.h"
 #include "passes/hoist_invariants.h"
 #include "passes/inline_calls.h"
 #include "passes/limit_recursion.h"
@@ -90,6 +91,7 @@ constexpr std::array kPipeline{
     PASS_ON(Gpu, offload_serial_code),
     PASS(outline_tasks),
     PASS(merge_tasks),
+    PASS_ON(Gpu, update_in_blocks),
     PASS_ON(Cpu, expand_math),
     PASS(hoist_invariants),
 
