@@ -4,6 +4,7 @@ It reads one request per line, as the JSON list `[method, *arguments]`, and answ
 JSON. Arrays travel as files, since the two sides may have different versions of NumPy.
 """
 
+import importlib
 import json
 import os
 import statistics
@@ -30,14 +31,20 @@ class Server:
 
     def version(self):
         contenders.load(self.contender)
-        version = sys.modules[self.contender].__version__
+        version = sys.modules[self.contender.removesuffix("_cuda")].__version__
         return version if isinstance(version, str) else ".".join(map(str, version))
+
+    def card(self):
+        return importlib.import_module("gpu_timer").card_name()
 
     def prepare(self, workload, inputs_path, outputs_path):
         """Set a workload up, run it once and save its outputs. Return the time of that run."""
         self.case = None
         module = contenders.load(self.contender)
-        module.start(self.threads, self.folder)
+        if self.contender == "lanewise_cuda":
+            module.start_on_gpu()
+        else:
+            module.start(self.threads, self.folder)
         with np.load(inputs_path) as stored:
             inputs = {name: a if a.ndim else a.item() for name, a in stored.items()}
         self.case = getattr(module, workload)(**inputs)
@@ -47,10 +54,13 @@ class Server:
 
     def measure(self, duration):
         """Run the workload for `duration` seconds, at least once, and return the median time."""
+        timer = seconds_taken
+        if self.contender in contenders.ON_GPU:
+            timer = importlib.import_module("gpu_timer").seconds_taken
         deadline = time.perf_counter() + duration
-        times = [seconds_taken(self.case.run)]
+        times = [timer(self.case.run)]
         while time.perf_counter() < deadline:
-            times.append(seconds_taken(self.case.run))
+            times.append(timer(self.case.run))
         return statistics.median(times)
 
 

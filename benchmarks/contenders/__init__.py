@@ -11,13 +11,16 @@ from typing import NamedTuple
 
 PEERS = ("quadrants", "taichi", "numba", "warp")
 CONTENDERS = ("lanewise", *PEERS)
+# With the module of each.
+ON_GPU = {"lanewise_cuda": "lanewise_kernels", "cupy": "cuda_kernels", "torch": "torch_kernels"}
 
 
 class Case(NamedTuple):
     """A workload that is ready to run.
 
     Attributes:
-        run: Does the work that is timed, and returns when it is finished.
+        run: Does the work that is timed, and returns when it is finished. On a GPU, it may
+            return once the work is queued.
         outputs: Returns the list of results as NumPy arrays.
     """
 
@@ -46,6 +49,8 @@ def pose_as_lanewise(package):
 
 def load(contender):
     """Return the module that holds the workloads of `contender`."""
+    if contender in ON_GPU:
+        return importlib.import_module(f"{__name__}.{ON_GPU[contender]}")
     if contender in ("numba", "warp"):
         return importlib.import_module(f"{__name__}.{contender}_kernels")
     pose_as_lanewise(contender)

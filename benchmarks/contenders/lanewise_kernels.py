@@ -1,10 +1,11 @@
 """The one source that Lanewise, Quadrants and Taichi all run.
 
 As is usual in this language, images and simulation state live in fields, and bulk data arrives as
-NumPy arrays.
+NumPy arrays, or on a GPU as ndarrays.
 """
 
 import dataclasses
+import functools
 
 import numpy as np
 
@@ -24,12 +25,33 @@ def start(threads, cache):
     lw.init(arch=lw.cpu, cpu_max_num_threads=threads, offline_cache=False)
 
 
+def start_on_gpu():
+    lw.init(arch=lw.cuda, enable_fallback=False, offline_cache=False)
+
+
+def is_on_gpu():
+    return lw.cfg.arch == lw.cuda
+
+
 def launch(kernel, *args):
     def run():
         kernel(*args)
         lw.sync()
 
-    return run
+    return functools.partial(kernel, *args) if is_on_gpu() else run
+
+
+def resident(array):
+    """Return a NumPy array's data where kernels use it in place."""
+    if not is_on_gpu():
+        return array
+    copy = lw.ndarray(lw.f32 if array.dtype == np.float32 else lw.i32, array.shape)
+    copy.from_numpy(array)
+    return copy
+
+
+def on_host(*arrays):
+    return lambda: [array.to_numpy() if is_on_gpu() else array for array in arrays]
 
 
 def field_of(dtype, array, ndim=1):
@@ -95,8 +117,8 @@ def black_scholes(spot, strike, years, rate, volatility):
             call[i] = value
             put[i] = value - s + discounted
 
-    call, put = np.zeros_like(spot), np.zeros_like(spot)
-    return Case(launch(price, spot, strike, years, call, put), lambda: [call, put])
+    call, put = resident(np.zeros_like(spot)), resident(np.zeros_like(spot))
+    return Case(launch(price, *map(resident, (spot, strike, years)), call, put), on_host(call, put))
 
 
 @lw.func
@@ -211,8 +233,8 @@ def histogram(values, bins):
         for i in values:
             counts[int(values[i] * bins)] += 1
 
-    counts = np.zeros(bins, np.int32)
-    return Case(launch(count, values, counts), lambda: [counts])
+    counts = resident(np.zeros(bins, np.int32))
+    return Case(launch(count, resident(values), counts), on_host(counts))
 
 
 def saxpy(a, x, y):
@@ -221,7 +243,8 @@ def saxpy(a, x, y):
         for i in x:
             y[i] = a * x[i] + y[i]
 
-    return Case(launch(add_scaled, a, x, y), lambda: [y])
+    x, y = resident(x), resident(y)
+    return Case(launch(add_scaled, a, x, y), on_host(y))
 
 
 def dot(x, y):
@@ -232,6 +255,7 @@ def dot(x, y):
             total += x[i] * y[i]
         return total
 
+    x, y = resident(x), resident(y)
     return Case(launch(inner, x, y), lambda: [inner(x, y)])
 
 
@@ -257,8 +281,8 @@ def spmv(row_start, columns, entries, x):
                 total += entries[k] * x[columns[k]]
             y[row] = total
 
-    y = np.zeros_like(x)
-    return Case(launch(multiply, row_start, columns, entries, x, y), lambda: [y])
+    y = resident(np.zeros_like(x))
+    return Case(launch(multiply, *map(resident, (row_start, columns, entries, x)), y), on_host(y))
 
 
 def small_calls(a, x, y, calls):
