@@ -6,6 +6,7 @@ VENV_PYTHON := .venv/bin/python
 export PATH := $(shell source tools/common.sh && echo "$$PATH")
 
 .PHONY: help setup build extension test test-asan test-numpy1 demo bench differential compare lint format wheel check-wheel clean
+.PHONY: check-ptx gpu-bundle
 .NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
 help: ## List the targets
@@ -56,6 +57,12 @@ wheel: needs-build .venv/wheel.stamp ## Build a self-contained wheel into dist/
 
 check-wheel: wheel ## Check that the wheel is portable and runs an example on its own
 	@tools/check_wheel.sh dist/*.whl
+
+check-ptx: build ## Assemble the tests' PTX for sm_75 and sm_90 with ptxas; ARGS go to pytest
+	$(VENV_PYTHON) tools/check_ptx.py -- $(ARGS)
+
+gpu-bundle: wheel ## Put what tools/gpu_check.py needs on a GPU machine into dist/gpu/
+	@tools/gpu_bundle.sh
 
 clean: ## Remove what was built, and keep what was installed
 	rm -rf build dist python/lanewise/_core.*.so
