@@ -25,7 +25,18 @@ TEST_SECONDS = 270
 TOTAL_SECONDS = 460
 # For a part that has been interrupted to write what it has.
 GRACE_SECONDS = 8
-NEED_THE_DEV_BUILD = ["tests/ir", "tests/project/test_missing_llvm.py"]
+# These need the development build or its tools.
+LEFT_OUT = [
+    "tests/cuda/test_driver_abi.py",  # A compiler.
+    "tests/cuda_sim",
+    "tests/interop/test_abi.py",  # A compiler.
+    "tests/interop/test_warp.py",
+    "tests/ir",
+    "tests/project/test_linking.py",  # binutils.
+    "tests/project/test_missing_llvm.py",
+    "tests/project/test_typing.py",
+    "tests/runtime/test_stubs.py",
+]
 
 PROBE = """
 import sys
@@ -61,17 +72,18 @@ def unpack(bundle, site):
     shutil.copy(bundle / "libdevice.10.bc", folder)
 
 
+def searching_first(folder, variable):
+    return os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+
+
 def environment(site, simulated):
-    variables = os.environ | {
+    return os.environ | {
+        "PYTHONPATH": searching_first(site, "PYTHONPATH"),
         "PYTHONUNBUFFERED": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # The machine may have any plugins.
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # Or each process would take most of the card.
         "LANEWISE_TEST_GPU": "0" if simulated else "1",
     }
-    searched = {"PYTHONPATH": site} | ({"LD_LIBRARY_PATH": STAND_IN} if simulated else {})
-    for name, folder in searched.items():
-        variables[name] = os.pathsep.join(filter(None, [str(folder), os.environ.get(name)]))
-    return variables
 
 
 def run_python(arguments, log, seconds, variables):
@@ -107,10 +119,10 @@ class Parts:
         self.variables = variables
         self.lines = []
 
-    def run(self, name, seconds, *arguments, shown_lines):
+    def run(self, name, seconds, *arguments, shown_lines, **variables):
         log = self.folder / f"{name}.log"
         print(f"==> {name}: writing {log}", flush=True)
-        status = run_python(arguments, log, seconds, self.variables)
+        status = run_python(arguments, log, seconds, self.variables | variables)
         print("\n".join(log.read_text(errors="replace").splitlines()[-shown_lines:]), flush=True)
         outcomes = {0: "passed", None: f"stopped at its time limit of {seconds:.0f} s"}
         self.note(f"{name}: {outcomes.get(status, f'failed with status {status}')}")
@@ -123,7 +135,7 @@ class Parts:
 
 def pytest_arguments(chosen):
     workers = min(MAX_WORKERS, len(os.sched_getaffinity(0)))
-    ignored = [f"--ignore={path}" for path in NEED_THE_DEV_BUILD]
+    ignored = [f"--ignore={path}" for path in LEFT_OUT]
     plugins = ["-p", "xdist.plugin", "-p", "no:cacheprovider"]
     return ["-m", "pytest", *plugins, f"--numprocesses={workers}", "--tb=short", *ignored, *chosen]
 
@@ -141,16 +153,20 @@ def main():
         for stale in ("tests.log", "benchmarks.log", "benchmarks.md"):
             (output / stale).unlink(missing_ok=True)
         parts = Parts(output, environment(site, options.simulated))
+        driver = {}  # The tests load the stand-in themselves.
         if options.simulated:
+            driver["LD_LIBRARY_PATH"] = searching_first(STAND_IN, "LD_LIBRARY_PATH")
             parts.note("Simulated: no GPU was used.")
-        passed = parts.run("probe", PROBE_SECONDS, "-c", PROBE, site, shown_lines=10)
+        passed = parts.run("probe", PROBE_SECONDS, "-c", PROBE, site, shown_lines=10, **driver)
         if passed:
             passed = parts.run(
                 "tests", TEST_SECONDS, *pytest_arguments(options.tests), shown_lines=40
             )
             flags = ["--output", output / "benchmarks.md", *["--simulated"] * options.simulated]
             left = deadline - time.monotonic()
-            passed &= parts.run("benchmarks", left, "benchmarks/run_gpu.py", *flags, shown_lines=50)
+            passed &= parts.run(
+                "benchmarks", left, "benchmarks/run_gpu.py", *flags, shown_lines=50, **driver
+            )
     print("", *parts.lines, sep="\n")
     return int(not passed)
 
