@@ -26,14 +26,9 @@ class ThriftyGate final : public llvm::OptPassGate {
  public:
   [[nodiscard]] bool isEnabled() const override { return true; }
   [[nodiscard]] bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*code*/) const override {
-    constexpr std::array kSkipped{"Machine Instruction Scheduler",
-                                  "Post RA top-down list latency scheduler",
-                                  "PostRA Machine Instruction Scheduler",
-                                  "Early Machine Loop Invariant Code Motion",
-                                  "Machine Loop Invariant Code Motion",
-                                  "Machine code sinking",
-                                  "Machine Common Subexpression Elimination",
-                                  "Loop Strength Reduction"};
+    constexpr std::array kSkipped{"loop-reduce", "early-machinelicm", "machinelicm",
+                                  "machine-cse", "machine-sink",      "machine-scheduler",
+                                  "postmisched", "post-RA-sched"};
     return std::ranges::none_of(kSkipped, [&](const char* name) { return pass == name; });
   }
 };
