@@ -11,9 +11,8 @@ namespace {
 template <typename Number, typename... Base>
 Number convert(const Lexer& lexer, std::string_view text, Base... base) {
   Number value{};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, base...);
-  if (error != std::errc() || end != last) lexer.fail(fmt::format("bad number '{}'", text));
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
+  if (error != std::errc() || end != text.end()) lexer.fail(fmt::format("bad number '{}'", text));
   return value;
 }
 

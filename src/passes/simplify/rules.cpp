@@ -80,6 +80,7 @@ void float_rules(Matcher& rule) {
   rule(pow(x, 2), x * x);
 }
 
+// NOLINTBEGIN(misc-redundant-expression): these are the redundancies that the rules remove.
 void integer_rules(Matcher& rule) {
   rule(x + 0, x);
   rule(x - x, 0);
@@ -107,6 +108,7 @@ void integer_rules(Matcher& rule) {
   rule(x < x, 0);
   rule(x <= x, 1);
 }
+// NOLINTEND(misc-redundant-expression)
 
 /// Constants move outwards, so that neighbouring elements share all of their address but an offset.
 void offset_rules(Matcher& rule) {
