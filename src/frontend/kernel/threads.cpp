@@ -1,5 +1,7 @@
 #include "frontend/kernel/threads.h"
 
+#include <map>
+
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 
@@ -37,11 +39,16 @@ ir::Value* lane_mask(State& state, const Value& mask) {
   return state.builder().cast(scalar(state, mask, DType::I64), DType::U32);
 }
 
-std::int64_t shared_bytes(const ir::Module& module, const ir::Region& region) {
+/// `known` has the total of each function seen so far, and 0 for one that a recursion is inside.
+std::int64_t shared_bytes(const ir::Module& module, const ir::Region& region,
+                          std::map<std::int64_t, std::int64_t>& known) {
   std::int64_t bytes = 0;
   walk(region, [&](const ir::Op& op) {
-    if (op.code == Opcode::Call)
-      bytes += shared_bytes(module, module[op.attributes.immediate].body());
+    if (op.code == Opcode::Call) {
+      const auto [callee, is_new] = known.try_emplace(op.attributes.immediate, 0);
+      if (is_new) callee->second = shared_bytes(module, module[callee->first].body(), known);
+      bytes += callee->second;
+    }
     if (op.code == Opcode::BlockArray)
       bytes += scalar_count(op.result()->type.array()) * byte_size(op.result()->dtype());
   });
@@ -102,7 +109,8 @@ int block_size_of(State& state, const Value& block_dim) {
 }
 
 void check_shared_arrays(State& state, const ir::Region& body) {
-  const std::int64_t bytes = shared_bytes(state.translation.module, body);
+  std::map<std::int64_t, std::int64_t> known;
+  const std::int64_t bytes = shared_bytes(state.translation.module, body, known);
   if (bytes <= kMaxSharedBytes) return;
   throw state
       .error(ErrorKind::Type, "this loop's shared arrays take {} bytes, but a block has {}", bytes,
