@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from torch._subclasses import FakeTensorMode
 
 import lanewise as lw
 
@@ -160,9 +159,12 @@ def test_from_torch_checks_its_source():
             x.from_torch(source)
 
 
-def fake():
-    with FakeTensorMode():
-        return torch.zeros(3)
+class Fake(torch.Tensor):
+    """A shape with no storage, as `FakeTensor` is, which takes many seconds to import."""
+
+    @classmethod
+    def __torch_dispatch__(cls, *args, **kwargs):
+        raise NotImplementedError
 
 
 REFUSED = {
@@ -170,7 +172,7 @@ REFUSED = {
     "conjugate-bit": (lambda: torch.tensor([1j]).conj(), BufferError, "conjugate bit"),
     "complex": (lambda: torch.tensor([1j]), TypeError, "complex64"),
     "float8": (lambda: torch.zeros(2, dtype=torch.float8_e5m2), TypeError, "8 bits"),
-    "fake": (fake, BufferError, "memory"),
+    "fake": (lambda: torch.Tensor._make_wrapper_subclass(Fake, (3,)), BufferError, "memory"),
     "lazy-zeros": (lambda: torch._efficientzerotensor(3), BufferError, "memory"),
     "sparse": (lambda: torch.ones(3).to_sparse(), BufferError, "sparse"),
     "meta": (lambda: torch.zeros(3, device="meta"), BufferError, "meta"),

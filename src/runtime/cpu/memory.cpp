@@ -15,6 +15,9 @@ namespace lanewise::runtime::cpu {
 namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
+/// A large NumPy array starts 16 bytes into a page, and AMD's processors copy at a third of their
+/// speed when the target lies just after the source within a page. So ours start half a page in.
+constexpr std::size_t kLead = 2048;
 
 constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
@@ -24,7 +27,7 @@ bool is_mapped(std::size_t bytes) { return bytes >= kHugePage; }
 
 std::byte* map_huge_pages(std::size_t bytes) {
   if (bytes > std::numeric_limits<std::ptrdiff_t>::max()) return nullptr;
-  const std::size_t length = round_up(bytes, kHugePage);
+  const std::size_t length = round_up(kLead + bytes, kHugePage);
   void* mapping =
       mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
@@ -35,8 +38,8 @@ std::byte* map_huge_pages(std::size_t bytes) {
   std::byte* data = static_cast<std::byte*>(mapping) + head;
   if (head != 0) munmap(mapping, head);
   munmap(data + length, kHugePage - head);
-  madvise(data, bytes, MADV_HUGEPAGE);
-  return data;
+  madvise(data, kLead + bytes, MADV_HUGEPAGE);
+  return data + kLead;
 }
 
 }  // namespace
@@ -50,7 +53,7 @@ std::byte* allocate_zeroed(std::size_t bytes) noexcept {
 
 void deallocate(std::byte* data, std::size_t bytes) noexcept {
   if (is_mapped(bytes)) {
-    munmap(data, round_up(bytes, kHugePage));
+    munmap(data - kLead, round_up(kLead + bytes, kHugePage));
   } else {
     std::free(data);
   }
