@@ -44,6 +44,7 @@ class Backend:
         """Keep Lanewise started, and make an error of any warning that no test expects."""
         with warnings.catch_warnings():
             warnings.simplefilter("error")
+            warnings.filterwarnings("ignore", "CUDA initialization")  # PyTorch, of the stand-in.
             self.init()
             try:
                 yield self

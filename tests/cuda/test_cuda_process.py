@@ -25,6 +25,16 @@ def test_without_a_gpu_the_cpu_runs_with_a_warning(tmp_path):
     assert "LanewiseRuntimeError: Lanewise cannot run on cuda: NVIDIA's driver" in done.stderr
 
 
+def test_a_device_capsule_is_refused_without_a_driver(tmp_path):
+    program = """
+        tensor = arrays.MANAGED[False]()
+        tensor.tensor = arrays.Tensor(data=256, device_type=2, bits=32, lanes=1)
+        lw.from_dlpack(arrays._new_capsule(ctypes.addressof(tensor), arrays.NAMES[False], None))
+    """
+    done = run_program(program, tmp_path, simulated=False, CUDA_VISIBLE_DEVICES="")
+    assert "RuntimeError: the array is in CUDA memory, but there is no CUDA driver" in done.stderr
+
+
 def test_an_order_of_atomics_cannot_be_promised(cuda):
     with pytest.raises(ValueError, match="deterministic"):
         cuda.init(deterministic=True)

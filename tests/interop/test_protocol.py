@@ -101,7 +101,6 @@ def test_descriptions(description, expected, versioned):
     [
         ({"major": 2}, BufferError, "version 2"),
         ({"device_type": 7}, BufferError, "device type 7"),
-        ({"device_type": 2}, RuntimeError, "CUDA"),
         ({"shape": (-1,)}, BufferError, "negative"),
         ({"ndim": -1}, BufferError, "negative"),
         ({"shape": (2**40, 2**40)}, BufferError, r"2\*\*63"),

@@ -24,7 +24,10 @@ def test_layout_changes_only_the_memory(storage, backend):
     t = lw.tensor(lw.i32, (2, 3), backend=storage, layout=(1, 0))
     number(t)
     assert (t.shape, t.layout, t[1, 2], t.to_numpy().tolist()) == ((2, 3), (1, 0), 12, NUMBERED)
-    assert t.to_numpy(copy=False).ravel("K").tolist() == [0, 10, 1, 11, 2, 12]
+    if backend.is_gpu:
+        assert t.__cuda_array_interface__["strides"] == (4, 8)
+    else:
+        assert t.to_numpy(copy=False).ravel("K").tolist() == [0, 10, 1, 11, 2, 12]
     assert lw.tensor(lw.i32, (2, 3), backend=storage, layout=(0, 1)).layout is None
 
 

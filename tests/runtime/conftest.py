@@ -23,6 +23,8 @@ def session(monkeypatch):
             monkeypatch.delenv(name)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        # PyTorch warns when it finds the stand-in CUDA driver, which another test may have loaded.
+        warnings.filterwarnings("ignore", "CUDA initialization")
         lw.init()
         yield
         lw.reset()

@@ -17,6 +17,7 @@ def test_a_view_shares_memory_and_has_its_own_bounds(backend):
     v[2] = [0, 100]
     with pytest.warns(lw.OutOfBoundsWarning):
         kernel(x[3:-7][2:].subview(1, 30), lw.BufferView(v, 2, 1))
+        lw.sync()
     assert_array_equal(x.to_numpy(), [0] * 6 + list(range(100, 130)) + [0] * 14)
 
 

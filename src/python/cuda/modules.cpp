@@ -8,7 +8,8 @@ runtime::cuda::Module* Modules::load(
   const std::string& ptx = executable->device_code.ptx;
   if (ptx.empty()) return nullptr;
   const std::scoped_lock lock(mutex_);
-  return &loaded_.try_emplace(executable, card, ptx, executable->device_code.stack_bytes).first->second;
+  return &loaded_.try_emplace(executable, card, ptx, executable->device_code.stack_bytes)
+              .first->second;
 }
 
 }  // namespace lanewise::python
