@@ -10,6 +10,7 @@ import torch
 from options import positive
 
 import lanewise as lw
+from lanewise.types import NDArray
 
 GRAVITY, CART_MASS, POLE_MASS, HALF_LENGTH = 9.8, 1.0, 0.1, 0.5
 MAX_FORCE, MAX_POSITION, MAX_ANGLE = 10.0, 2.4, 0.21
@@ -19,7 +20,7 @@ State = lw.math.vec4  # Position, velocity, angle and spin.
 
 
 @lw.kernel
-def step(states: lw.Tensor, forces: lw.types.ndarray(lw.f32, 1), steps_upright: lw.Tensor):
+def step(states: NDArray[State, 1], forces: NDArray[lw.f32, 1], steps_upright: NDArray[lw.f32, 1]):
     for env in states:
         position, velocity, angle, spin = states[env]
         if abs(position) < MAX_POSITION and abs(angle) < MAX_ANGLE:

@@ -74,7 +74,7 @@ TEST(Pipeline, EveryStageAheadOfLanesMeansTheSame) {
   passes::Context context{.always_vectorize = true};
   for (const Pass& pass : pipeline()) {
     if (pass.name == "vectorize") return;
-    run_passes({&pass, 1}, module, context, {});
+    run_passes({&pass, 1}, module, context, {.verifies_passes = true}, {});
     CountingWorld world;
     const auto argument = std::bit_cast<Word>(x.data());
     Word result = 0;

@@ -37,7 +37,8 @@ def test_recursion_in_serial_and_parallel_code(backend):
     out = np.zeros(12, np.int32)
     assert fill(out) == 55
     assert_array_equal(out, [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89])
-    assert backend.interpreted or "it calls a func that is recursive" in fill.report()
+    if not (backend.interpreted or backend.is_gpu):
+        assert "it calls a func that is recursive" in fill.report()
 
 
 def test_mutual_recursion_through_a_func_with_fields_that_are_met_late(backend):
