@@ -15,7 +15,6 @@
 namespace lanewise::codegen {
 namespace {
 
-using ir::DType;
 using ir::Opcode;
 using llvm::Value;
 using Odds = LaneBuilder::Odds;

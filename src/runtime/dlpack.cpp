@@ -18,7 +18,7 @@ struct Loan {
 
   std::shared_ptr<Buffer> buffer;
   Description description;
-  Managed managed{};
+  Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): filled in at once.
 };
 
 std::optional<DType> by_width(int bits, DType narrowest) {

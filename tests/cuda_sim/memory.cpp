@@ -69,7 +69,9 @@ void Memory::free(Allocation& allocation) {
     return;
   }
   if (allocation.kind != Allocation::Kind::Device) {
-    mmap(allocation.bytes(), allocation.size, PROT_NONE, kReservation | MAP_FIXED, -1, 0);
+    const void* fenced =
+        mmap(allocation.bytes(), allocation.size, PROT_NONE, kReservation | MAP_FIXED, -1, 0);
+    if (fenced == MAP_FAILED) std::abort();  // A later use would go unnoticed.
   }
   allocation.state = Allocation::State::Freed;
   allocation.storage = std::vector<std::byte>();

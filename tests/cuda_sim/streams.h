@@ -45,7 +45,7 @@ struct Context {
   int references = 0;
   uint64_t used_bytes = 0;
   size_t stack_limit = 1024;  ///< Only recorded.
-  Error fault;  ///< Once set, every call in this context returns it.
+  Error fault;                ///< Once set, every call in this context returns it.
   std::shared_ptr<Stream> legacy;
   std::vector<std::shared_ptr<Stream>> streams;
 

@@ -10,9 +10,9 @@ import warnings
 import pytest
 
 import lanewise as lw
+from lanewise import _core
 
 SUITE_VARIABLES = ("LANEWISE_BLESS", "LANEWISE_OFFLINE_CACHE", "LANEWISE_VERIFY_PASSES")
-from lanewise import _core
 
 
 @pytest.fixture(autouse=True)

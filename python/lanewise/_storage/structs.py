@@ -112,7 +112,7 @@ class StructArray(Record):
         """Copy the elements of an array of the same shape and members."""
         if not isinstance(other, StructArray):
             raise TypeError(f"copy_from takes an array of structs, not {type(other).__name__}")
-        self._each_from("copy_from", other._members)
+        self._each_from("copy_from", other)
 
     def to_numpy(self, *args: Any, **options: Any) -> dict[str, Any]:
         """Return a dict of what `to_numpy` gives for each member, with these options."""
@@ -131,12 +131,23 @@ class StructArray(Record):
         self._each_from("from_torch", tensors, **options)
 
     def _each_from(self, method: str, sources: Any, **options: Any) -> None:
+        # A source may be refused, or be a view of another member, so all are read before any write.
+        staged = self._type.ndarray(self.shape)
+        staged._assign(method, sources, **options)
+        self._assign("copy_from", staged)
+
+    def _assign(self, method: str, sources: Any, **options: Any) -> None:
+        if method == "copy_from" and isinstance(sources, StructArray):
+            sources = sources._members
         if not isinstance(sources, Mapping):
             raise TypeError(f"{method} takes a dict of the members, not {type(sources).__name__}")
         if missing := [name for name in self._members if name not in sources]:
             raise ValueError(f"{method} got nothing for the member '{missing[0]}' of {self!r}")
         for name, array in self._members.items():
-            getattr(array, method)(sources[name], **options)
+            if isinstance(array, StructArray):
+                array._assign(method, sources[name], **options)
+            else:
+                getattr(array, method)(sources[name], **options)
 
     def to_dlpack(self, *args: Any, **options: Any) -> NoReturn:
         """Raise `BufferError`: only a member can be exported."""

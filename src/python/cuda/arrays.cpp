@@ -94,7 +94,7 @@ Side on_host(const runtime::ArrayView& view) { return {{view}}; }
 
 const Part& writable(const Part& part) {
   if (part.array.read_only) throw Error(PyExc_ValueError, "the array is read-only");
-  return part;
+  return part;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression.
 }
 
 void wait_for(const ArrayObject& self) {

@@ -102,6 +102,7 @@ void describe(Driver& d, const Allocation* allocation, uint64_t address,
                            ? Allocation{allocation->address, allocation->size, allocation->kind}
                            : Allocation{};
   const auto put = [&](auto value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some attributes are pointers.
     std::memcpy(&out(static_cast<char*>(data)), &value, sizeof(value));
   };
   switch (attribute) {
