@@ -12,6 +12,8 @@ set_target_properties(_core PROPERTIES LINK_DEPENDS "${export_map}")
 # a process must have one unwinder, and its static copy would itself need glibc 2.35.
 target_link_options(_core PRIVATE -static-libstdc++)
 target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/glibc_compat.cpp")
+# Its conversions of halves, which only GCC 12 and later have, come from the archive that has no unwinder.
+string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lgcc")
 
 if(LANEWISE_WHEEL)
   install(TARGETS _core LIBRARY DESTINATION lanewise)

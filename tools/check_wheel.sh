@@ -27,6 +27,8 @@ say "Installed packages: $packages"
 glibc=$(objdump --dynamic-syms "$extension" | grep -oP 'GLIBC_\K[0-9.]+' | sort -V | tail -n 1)
 say "Newest glibc symbol: $glibc"
 printf '%s\n' "$glibc" "$MAX_GLIBC" | sort -V -C || die "the wheel may need at most glibc $MAX_GLIBC"
+tag=$(grep -oP 'manylinux_\K[0-9]+_[0-9]+' <<<"$wheel" | head -n 1 | tr _ .)
+printf '%s\n' "$tag" "$MAX_GLIBC" | sort -V -C || die "another library's symbols raise the tag to $tag"
 
 libraries=$(objdump --private-headers "$extension" | awk '$1 == "NEEDED" { print $2 }')
 say "Needed libraries:" $libraries
