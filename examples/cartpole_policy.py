@@ -53,7 +53,7 @@ def train(environments, generations, steps):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environments", type=positive, default=4096)
     parser.add_argument("--generations", type=positive, default=8)
     parser.add_argument("--steps", type=positive, default=500)
