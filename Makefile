@@ -44,6 +44,7 @@ demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into
 bench: extension .venv/demo.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
 	@tools/peers_venv.sh
 	@tools/system_packages.sh docc
+	@tools/system_packages.sh ispc
 	$(VENV_PYTHON) benchmarks/run.py --peers-python .venv-peers/bin/python $(ARGS)
 
 differential: extension ## Compare small programs' results with Quadrants'; ARGS=--record keeps them

@@ -58,7 +58,7 @@ def parse_arguments():
     add = parser.add_argument
     add("--peers-python", default=sys.executable, metavar="PATH", help="a Python with the peers")
     add("--only", **names_from(SELECTABLE))
-    add("--contenders", **names_from([*CONTENDERS, "numpy", "docc"]))
+    add("--contenders", **names_from([*CONTENDERS, "ispc", "numpy", "docc"]))
     add("--programs", **names_from(list(native.PROGRAMS)))
     add("--repeats", type=positive, default=7, metavar="N", help="timed turns for each contender")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), metavar="N")
@@ -75,9 +75,9 @@ def processor():
 
 def describe(contender):
     try:
-        return f"{contender.name.title()} {contender.request('version')}"
+        return f"{table.heading(contender.name)} {contender.request('version')}"
     except Failure:
-        return f"{contender.name.title()} unavailable"
+        return f"{table.heading(contender.name)} unavailable"
 
 
 def announce(activity):
@@ -87,7 +87,7 @@ def announce(activity):
 def run_workloads(chosen, contenders, scale, repeats):
     measured = {}
     for workload in chosen:
-        entrants = [c for c in contenders if c.name in (workload.only_for or CONTENDERS)]
+        entrants = [c for c in contenders if not workload.only_for or c.name in workload.only_for]
         if entrants:
             announce(workload.name)
             measured[workload] = measure.warm_run(workload, entrants, scale, repeats)
@@ -141,8 +141,11 @@ def main():
         for name in names if options.only != ["native"] else ():
             python = sys.executable if name == "lanewise" else options.peers_python
             contenders.append(stack.enter_context(Contender(name, python, options.threads)))
-        versions = ", ".join(map(describe, contenders))
-        kernels = run_workloads(chosen, contenders, scale, options.repeats)
+        racing = list(contenders)
+        if chosen and "ispc" in options.contenders:
+            racing.append(stack.enter_context(Contender("ispc", sys.executable, options.threads)))
+        versions = ", ".join(map(describe, racing))
+        kernels = run_workloads(chosen, racing, scale, options.repeats)
         chosen = gradients.WORKLOADS if "gradients" in options.only else []
         backward = run_workloads(chosen, contenders, scale, options.repeats)
         memory = [
@@ -161,7 +164,7 @@ def main():
     if options.quick:
         print("Quick run: kernels do a sixteenth of their work, and NumPy programs a tiny share.")
     if kernels:
-        print(f"\n{table.kernels(names, kernels)}")
+        print(f"\n{table.kernels([c.name for c in racing], kernels)}")
     if backward:
         entrants = [name for name in names if name in chosen[0].only_for]
         print("", table.kernels(entrants, backward), "", *memory, sep="\n")

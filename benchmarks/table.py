@@ -30,16 +30,20 @@ def cell(result, unit):
     return result.label if isinstance(result, Failure) else figure(result / unit)
 
 
-def speedup(results):
+def heading(name):
+    return "ISPC" if name == "ispc" else name.title()
+
+
+def speedup(results, peers):
     """Return the fastest peer's time over that of Lanewise, or None if either is missing."""
     times = {name: time for name, time in results.items() if not isinstance(time, Failure)}
-    peers = [times[name] for name in PEERS if name in times]
-    return min(peers) / times["lanewise"] if peers and "lanewise" in times else None
+    theirs = [times[name] for name in peers if name in times]
+    return min(theirs) / times["lanewise"] if theirs and "lanewise" in times else None
 
 
 def ratio_cell(measured, peers=PEERS):
     """Show the geometric mean of some rows' speedups, starred if one of them lacks a peer."""
-    ratios = [speedup(results) for results in measured]
+    ratios = [speedup(results, peers) for results in measured]
     if None in ratios:
         return "n/a"
     complete = all(isinstance(results.get(p), float) for results in measured for p in peers)
@@ -50,24 +54,26 @@ def kernels(names, measured):
     """Tabulate `measured`, a dict from workload to the results of the contenders in `names`."""
     rows = []
     peers = [p for p in PEERS if any(p in (w.only_for or PEERS) for w in measured)]
+    rivals = {"Ratio": peers} | ({"Over ISPC": ["ispc"]} if "ispc" in names else {})
     for workload, results in measured.items():
         times = [cell(results.get(name), 1e-3) for name in names]
-        ratio = "" if workload.variant_of else ratio_cell([results], peers)
-        rows.append([workload.title, *times, ratio, str(workload.tolerance)])
+        ratios = ["" if workload.variant_of else ratio_cell([results], r) for r in rivals.values()]
+        rows.append([workload.title, *times, *ratios, str(workload.tolerance)])
 
     rated = {w: results for w, results in measured.items() if not w.variant_of}
     compute = [results for w, results in rated.items() if w.bound_by == "compute"]
     for label, group in (("compute", compute), ("all", list(rated.values()))):
         if len(group) > 1:
             title = f"Geometric mean, {label} ({len(group)})"
-            rows.append([title, *[""] * len(names), ratio_cell(group, peers), ""])
+            ratios = [ratio_cell(group, r) for r in rivals.values()]
+            rows.append([title, *[""] * len(names), *ratios, ""])
 
-    table = markdown(["Workload (ms)", *map(str.title, names), "Ratio", "Tolerance"], rows)
+    table = markdown(["Workload (ms)", *map(heading, names), *rivals, "Tolerance"], rows)
     notes = [
         "Ratio: the fastest peer's time over Lanewise's. Within 10% is a tie.",
         "Tolerance: error against NumPy, as a share of the largest expected value.",
     ]
-    if any(row[-2].endswith("*") for row in rows):
+    if any(text.endswith("*") for row in rows for text in row):
         notes.append("*: unverified, since not every peer has a time.")
     return "\n".join([table, "", *notes])
 
@@ -90,6 +96,6 @@ def failures(titled_results):
                 cause = (name, result.label, str(result))
                 rows_by_cause.setdefault(cause, []).append(title.strip())
     return "\n".join(
-        f"{name.title()}, {label} ({'; '.join(titles)}):\n{textwrap.indent(reason, '    ')}"
+        f"{heading(name)}, {label} ({'; '.join(titles)}):\n{textwrap.indent(reason, '    ')}"
         for (name, label, reason), titles in rows_by_cause.items()
     )

@@ -32,7 +32,9 @@ class Server:
         self.case = None
 
     def version(self):
-        contenders.load(self.contender)
+        module = contenders.load(self.contender)
+        if hasattr(module, "version"):
+            return module.version()
         version = sys.modules[self.contender.removesuffix("_cuda")].__version__
         return version if isinstance(version, str) else ".".join(map(str, version))
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: system_packages.sh build|test|lint|docc
+# Usage: system_packages.sh build|test|lint|docc|ispc
 # Installs what a group needs and the machine lacks: from apt if it has everything and we may use
 # it, else from conda-forge into the user's cache. LANEWISE_PACKAGES=conda goes straight there.
 source "$(dirname "$0")/common.sh"
@@ -49,6 +49,7 @@ case $group in
     need libomp-19-dev clang++-19 -fopenmp -E -x c++ -include omp.h /dev/null
     need libopenblas-dev have_archive libopenblas.so
     ;;
+  ispc) conda_packages=(ispc=1.17) ;;
   *) die "unknown group '$group'" ;;
 esac
 
@@ -71,11 +72,14 @@ install_from_conda() {
   [[ ! -d $TOOLCHAIN/conda-meta ]] || verb=install
   say "Installing from conda-forge into $TOOLCHAIN: ${conda_packages[*]}"
   "$conda" "$verb" --yes --quiet --prefix "$TOOLCHAIN" --override-channels --channel conda-forge \
-    "${conda_packages[@]}"
+    "${conda_packages[@]}" || return
   echo "${conda_packages[*]}" >"$TOOLCHAIN/$group.installed"
 }
 
-if [[ $group == docc ]]; then # A second clang would displace the toolchain's own, so only apt will do.
+if [[ $group == ispc ]]; then # It needs an old LLVM, so it gets a prefix of its own.
+  TOOLCHAIN=$CACHE/ispc
+  [[ -f $TOOLCHAIN/ispc.installed ]] || (install_from_conda) || say "Going on without conda-forge's ispc"
+elif [[ $group == docc ]]; then # A second clang would displace the toolchain's own, so only apt will do.
   ((${#missing[@]} == 0)) || install_from_apt || say "Going on without ${missing[*]}"
 elif [[ -f $TOOLCHAIN/build.installed || ${LANEWISE_PACKAGES:-} == conda ]]; then
   grep -qsF "${conda_packages[*]}" "$TOOLCHAIN/$group.installed" || install_from_conda

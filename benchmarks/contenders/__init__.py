@@ -53,7 +53,7 @@ def load(contender, family="kernels"):
     """Return the module that holds a family of workloads for `contender`."""
     if contender in ON_GPU:
         return importlib.import_module(f"{__name__}.{ON_GPU[contender]}")
-    if contender in ("numba", "warp"):
+    if contender in ("numba", "warp", "ispc"):
         return importlib.import_module(f"{__name__}.{contender}_{family}")
     pose_as_lanewise(contender)
     return importlib.import_module(f"{__name__}.lanewise_{family}")
