@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <cctype>
 
+#include "support/stack.h"
+
 namespace lanewise::frontend {
 namespace {
 
-constexpr std::uintptr_t kStackBudget = 1 << 20;
+/// Half of the usual stack, so that what compiles seldom depends on the caller.
+constexpr std::uintptr_t kStackBudget = 4 << 20;
 constexpr std::int64_t kMaxExpansions = 2'000'000;
+constexpr std::int64_t kMaxKernelSteps = 3'000'000;
+/// Each of these walks library code, and so costs many times more.
+constexpr std::int64_t kMaxNativeSteps = 100'000;
 constexpr std::size_t kMaxValues = 1'000'000;
 
 std::uintptr_t stack_position() {
@@ -71,6 +77,10 @@ void Context::check_stack() const {
     throw error(ErrorKind::General, "the code nests too deeply to compile")
         .help("split long expressions, and use a loop in place of deep recursion");
   }
+  if (stack_room() == 0) {
+    throw error(ErrorKind::General, "the code nests too deeply for this thread's stack")
+        .help("make the first call on a thread with a larger one: see threading.stack_size");
+  }
 }
 
 void Context::count_expansion() {
@@ -80,6 +90,14 @@ void Context::count_expansion() {
                 kMaxValues)
         .help("use a runtime loop, without lw.static");
   }
+}
+
+void Context::count_step() {
+  const std::int64_t most = is_kernel ? kMaxKernelSteps : kMaxNativeSteps;
+  if (++steps_ <= most) return;
+  throw error(ErrorKind::General,
+              "unrolling and inlining make the code too large: over {} expressions", most)
+      .help("use a runtime loop");
 }
 
 ir::Builder& Context::builder() {

@@ -74,7 +74,7 @@ class Context {
   Translation translation;
   Location location;
   Frame* frame = nullptr;
-  bool is_kernel = true;  ///< Otherwise it is a native function. Only messages depend on this.
+  bool is_kernel = true;  ///< Otherwise it is a native function, for messages and limits.
   /// The class of the last exception that `rethrow_here` turned into a `CompileError`.
   mutable Value raised_class;
 
@@ -99,6 +99,8 @@ class Context {
   void check_stack() const;
   /// Counts one unrolled iteration or inlined call. Throws at an absurd total, and on Ctrl-C.
   void count_expansion();
+  /// Counts one expression of the user's. Throws at an absurd total.
+  void count_step();
 
   // ---- IR
 
@@ -140,6 +142,7 @@ class Context {
   const ClassifyArray& classify_;
   std::uintptr_t stack_base_;
   std::int64_t expansions_ = 0;
+  std::int64_t steps_ = 0;
   std::unordered_map<Key, Definition> definitions_;
   std::unordered_map<Key, Site> sites_;
   std::unordered_map<Key, Site> access_sites_;

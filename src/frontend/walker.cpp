@@ -53,6 +53,7 @@ Node Walker::visible(Node node) const {
 Value Walker::evaluate(Node expression) {
   const auto here = at(expression);
   context_.check_stack();
+  if (!definition_.is_library) context_.count_step();
   try {
     return visit_expression(expression);
   } catch (const nb::python_error& raised) {

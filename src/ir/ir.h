@@ -62,6 +62,7 @@ struct Attributes {
   bool read_only = false;  ///< Nothing writes a `read`'s array while its task runs.
   bool alone = false;      ///< No other thread touches an atomic's array, unless a `claim` fails.
   bool automatic = false;  ///< A `for` may be reordered or made parallel, where no one can tell.
+  bool polls = false;      ///< A `for` looks for Ctrl-C after each iteration.
   /// It is proved that no iteration of a parallel loop touches what another stores.
   bool independent = false;
   int threads = 0;  ///< Caps the threads of a parallel loop or launch; 0 for no cap.

@@ -144,6 +144,7 @@ class FunctionParser {
         {"whole", &Attributes::whole},
         {"independent", &Attributes::independent},
         {"rare", &Attributes::rare},
+        {"polls", &Attributes::polls},
         {"alone", &Attributes::alone},
         {"auto", &Attributes::automatic},
         {"read_only", &Attributes::read_only}};

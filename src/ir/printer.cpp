@@ -53,6 +53,7 @@ std::string modifiers(const Op& op) {
   if (attributes.independent) text += ".independent";
   if (attributes.alone) text += ".alone";
   if (attributes.automatic) text += ".auto";
+  if (attributes.polls) text += ".polls";
   if (attributes.rare) text += ".rare";
   return text;
 }

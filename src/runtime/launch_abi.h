@@ -129,7 +129,8 @@ struct Context {
   /// Differs with the seed and from launch to launch.
   std::uint64_t random_key = 0;
   /// Once non-zero, code returns at its next poll, leaving results unset: in each `while` loop,
-  /// and after each task. The runtime polls between boxes.
+  /// and after each task. The runtime polls between boxes. A long `for` polls only for 1, which
+  /// means Ctrl-C, since it may have an earlier error to find than the one that is on record.
   std::atomic<std::uint32_t> cancelled = 0;
 };
 
