@@ -55,14 +55,14 @@ def survivors(contenders, results):
     return [c for c in contenders if not isinstance(results[c.name], Failure)]
 
 
-def warm_run(workload, contenders, scale, repeats):
+def warm_run(workload, contenders, scale, repeats, turn=TURN_SECONDS):
     """Time a compiled workload, on each contender whose first run gives the right answer."""
     with tempfile.TemporaryDirectory() as folder:
         results = take_turns(contenders, 1, Problem(workload, scale, folder).solve)
     warm_up = 1
     for rounds in (warm_up, repeats):
         running = survivors(contenders, results)
-        results |= take_turns(running, rounds, lambda c: c.request("measure", TURN_SECONDS))
+        results |= take_turns(running, rounds, lambda c: c.request("measure", turn))
     return results
 
 

@@ -27,13 +27,17 @@ class Failure(Exception):
 
 
 class Contender:
-    """A process that starts at the first request, and again after it has crashed or hung."""
+    """A process that starts at the first request, and again after it has crashed or hung.
 
-    def __init__(self, name, python, threads, worker=WORKER):
+    Its name is that of a package, and after a comma may tell it from others of that package.
+    """
+
+    def __init__(self, name, python, threads, worker=WORKER, variables=()):
         self.name = name
         self.python = python
         self.threads = threads
         self._worker = worker
+        self._variables = dict(variables)
         self._process = None
 
     def __enter__(self):
@@ -64,7 +68,8 @@ class Contender:
     def _start(self):
         self._folder = tempfile.TemporaryDirectory(prefix=f"{self.name}-")
         self._log = Path(self._folder.name, "log.txt")
-        command = [self.python, self._worker, self.name, str(self.threads), self._folder.name]
+        package = self.name.partition(",")[0]
+        command = [self.python, self._worker, package, str(self.threads), self._folder.name]
         environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(self.threads))
         with self._log.open("w") as log:
             try:
@@ -73,7 +78,7 @@ class Contender:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
-                    env=environment,
+                    env=environment | self._variables,
                     bufsize=0,
                 )
             except OSError as error:

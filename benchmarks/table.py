@@ -30,24 +30,41 @@ def cell(result, unit):
     return result.label if isinstance(result, Failure) else figure(result / unit)
 
 
+def times(ratio):
+    return "n/a" if ratio is None else f"{ratio:.2f}x"
+
+
 def heading(name):
-    return "ISPC" if name == "ispc" else name.title()
+    return "ISPC" if name == "ispc" else name[0].upper() + name[1:]
 
 
-def speedup(results, peers):
-    """Return the fastest peer's time over that of Lanewise, or None if either is missing."""
-    times = {name: time for name, time in results.items() if not isinstance(time, Failure)}
-    theirs = [times[name] for name in peers if name in times]
-    return min(theirs) / times["lanewise"] if theirs and "lanewise" in times else None
+def speedup(results, rivals, ours="lanewise"):
+    """Return the fastest rival's time over ours, or None if either is missing."""
+    taken = {name: time for name, time in results.items() if isinstance(time, float)}
+    theirs = [taken[name] for name in rivals if name in taken]
+    return min(theirs) / taken[ours] if theirs and ours in taken else None
+
+
+def mean(ratios):
+    """Return the geometric mean, or None if a ratio is missing."""
+    ratios = list(ratios)
+    return None if None in ratios else statistics.geometric_mean(ratios)
 
 
 def ratio_cell(measured, peers=PEERS):
     """Show the geometric mean of some rows' speedups, starred if one of them lacks a peer."""
-    ratios = [speedup(results, peers) for results in measured]
-    if None in ratios:
-        return "n/a"
+    ratio = mean(speedup(results, peers) for results in measured)
     complete = all(isinstance(results.get(p), float) for results in measured for p in peers)
-    return f"{statistics.geometric_mean(ratios):.2f}x{'' if complete else '*'}"
+    return times(ratio) + ("" if complete or ratio is None else "*")
+
+
+def groups(measured):
+    """Yield the title of each geometric mean over some workloads, and their results."""
+    rated = {w: results for w, results in measured.items() if not w.variant_of}
+    compute = [results for w, results in rated.items() if w.bound_by == "compute"]
+    for label, group in (("compute", compute), ("all", list(rated.values()))):
+        if len(group) > 1:
+            yield f"Geometric mean, {label} ({len(group)})", group
 
 
 def kernels(names, measured):
@@ -56,17 +73,12 @@ def kernels(names, measured):
     peers = [p for p in PEERS if any(p in (w.only_for or PEERS) for w in measured)]
     rivals = {"Ratio": peers} | ({"Over ISPC": ["ispc"]} if "ispc" in names else {})
     for workload, results in measured.items():
-        times = [cell(results.get(name), 1e-3) for name in names]
+        cells = [cell(results.get(name), 1e-3) for name in names]
         ratios = ["" if workload.variant_of else ratio_cell([results], r) for r in rivals.values()]
-        rows.append([workload.title, *times, *ratios, str(workload.tolerance)])
-
-    rated = {w: results for w, results in measured.items() if not w.variant_of}
-    compute = [results for w, results in rated.items() if w.bound_by == "compute"]
-    for label, group in (("compute", compute), ("all", list(rated.values()))):
-        if len(group) > 1:
-            title = f"Geometric mean, {label} ({len(group)})"
-            ratios = [ratio_cell(group, r) for r in rivals.values()]
-            rows.append([title, *[""] * len(names), *ratios, ""])
+        rows.append([workload.title, *cells, *ratios, str(workload.tolerance)])
+    for title, group in groups(measured):
+        ratios = [ratio_cell(group, r) for r in rivals.values()]
+        rows.append([title, *[""] * len(names), *ratios, ""])
 
     table = markdown(["Workload (ms)", *map(heading, names), *rivals, "Tolerance"], rows)
     notes = [

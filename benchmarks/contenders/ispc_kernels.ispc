@@ -43,11 +43,14 @@ task void mandelbrot_row(uniform int image[], uniform int width, uniform int hei
                          uniform int max_steps) {
   uniform int row = taskIndex;
   foreach (column = 0 ... width) {
-    vec2 c = make(-2.0f + 3.0f * column / width, -1.0f + 2.0f * row / height);
-    vec2 z = make(0, 0);
+    // A struct that changes under a mask would stay in memory, so these are plain numbers.
+    float cx = -2.0f + 3.0f * column / width, cy = -1.0f + 2.0f * row / height;
+    float x = 0, y = 0;
     int steps = 0;
-    while (and(steps < max_steps, inner(z, z) <= 4.0f)) {
-      z = make(z.x * z.x - z.y * z.y, 2.0f * z.x * z.y) + c;
+    while (and(steps < max_steps, x * x + y * y <= 4.0f)) {
+      float next_x = x * x - y * y + cx;
+      y = 2.0f * x * y + cy;
+      x = next_x;
       ++steps;
     }
     image[row * width + column] = steps;

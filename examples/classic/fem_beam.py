@@ -86,6 +86,10 @@ class Solid:
                 node.position += dt * node.velocity
                 self.nodes[n] = node
 
+    def step(self, dt):
+        self.gather_forces()
+        self.move(dt)
+
 
 def beam(rows):
     """Return the nodes and triangles of a beam that is `rows` squares thick."""
@@ -97,12 +101,16 @@ def beam(rows):
     return positions.reshape(-1, 2).astype(np.float32), corners.astype(np.int32)
 
 
+def time_step(rows):
+    """Return a time in which no wave crosses a triangle."""
+    return 0.015 * THICKNESS / rows
+
+
 def simulate(rows=12, steps=6000):
     """Release a beam that is `rows` squares thick and eight times as long."""
     solid = Solid(*beam(rows))
     for _ in range(steps):
-        solid.gather_forces()
-        solid.move(0.015 * THICKNESS / rows)
+        solid.step(time_step(rows))
     return {"position": solid.position.to_numpy(), "velocity": solid.nodes.velocity.to_numpy()}
 
 

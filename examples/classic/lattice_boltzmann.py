@@ -69,11 +69,15 @@ def walls(length, height):
     return solid
 
 
-def simulate(height=96, steps=6000):
-    """Run a channel that is `height` cells high and four times as long."""
+def past_a_post(height):
     x, y = np.mgrid[: 4 * height, :height] / height
     solid = walls(4 * height, height) | (np.hypot(x - 0.7, y - 0.47) < 0.1)
-    channel = Channel(solid, viscosity=0.02, force=1e-3 / max(height, 32), speed=0.08)
+    return Channel(solid, viscosity=0.02, force=1e-3 / max(height, 32), speed=0.08)
+
+
+def simulate(height=96, steps=6000):
+    """Run a channel that is `height` cells high and four times as long."""
+    channel = past_a_post(height)
     for _ in range(steps):
         channel.step()
     velocity = channel.velocity.to_numpy()

@@ -80,13 +80,16 @@ class Contour:
         found = {name: values[:count] for name, values in self.segments.to_numpy().items()}
         return np.stack([found["start"], found["end"]], axis=1)[np.argsort(found["key"])]
 
+    def outline_blobs(self, levels):
+        self.height.fill(0)
+        for shape in BLOBS:
+            self.add_blob(vec3(shape))
+        return np.concatenate([self.trace(0.55 * 1.3**k) for k in range(levels)])
+
 
 def simulate(size=512, levels=6):
     """Trace `levels` outlines on a grid with `size` squares along each side."""
-    contour = Contour(size)
-    for shape in BLOBS:
-        contour.add_blob(vec3(shape))
-    return {"position": np.concatenate([contour.trace(0.55 * 1.3**k) for k in range(levels)])}
+    return {"position": Contour(size).outline_blobs(levels)}
 
 
 if __name__ == "__main__":

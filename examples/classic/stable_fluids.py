@@ -100,19 +100,29 @@ class Projection:
         self.push(velocity)
 
 
-def simulate(size=256, steps=300):
-    """Blow two jets at each other on a grid with `size` cells along each side."""
-    if size % 2:
-        raise ValueError("the size must be even, since the cells are coloured like a chessboard")
-    velocity, dye, projection = DoubleBuffer(2, size), DoubleBuffer(3, size), Projection(size)
-    for _ in range(steps):
+class Jets:
+    def __init__(self, size):
+        self.velocity, self.dye = DoubleBuffer(2, size), DoubleBuffer(3, size)
+        self.projection = Projection(size)
+
+    def step(self):
+        velocity, dye = self.velocity, self.dye
         advect(velocity.now, dye.now, velocity.next, dye.next)
         velocity.swap()
         dye.swap()
         blow(velocity.now, dye.now, vec2(0.15, 0.48), vec2(0.012, 0), vec3(1, 0.5, 0.1))
         blow(velocity.now, dye.now, vec2(0.85, 0.52), vec2(-0.012, 0), vec3(0.1, 0.6, 1))
-        projection.apply(velocity.now)
-    return {"velocity": velocity.now.to_numpy(), "image": upright(dye.now.to_numpy())}
+        self.projection.apply(velocity.now)
+
+
+def simulate(size=256, steps=300):
+    """Blow two jets at each other on a grid with `size` cells along each side."""
+    if size % 2:
+        raise ValueError("the size must be even, since the cells are coloured like a chessboard")
+    jets = Jets(size)
+    for _ in range(steps):
+        jets.step()
+    return {"velocity": jets.velocity.now.to_numpy(), "image": upright(jets.dye.now.to_numpy())}
 
 
 if __name__ == "__main__":

@@ -61,3 +61,31 @@ def test_run_shows_a_missing_peer_as_failed(tmp_path):
     assert lanewise.replace(".", "").isdigit()
     assert (numba, ratio) == ("failed", "n/a")
     assert "cannot run" in result.stdout
+
+
+def test_a_wrong_peer_counts_in_only_one_of_an_application_s_ratios(module):
+    applications, wrong = module("applications"), module("process").Failure("wrong", "")
+    times = {"lanewise": 1.0, "quadrants": 3.0, applications.REFERENCE: 5.0}
+
+    def cells(faults):
+        outcomes = {applications.APPLICATIONS[0]: applications.Outcome(times, faults)}
+        row = applications.tabulate(outcomes).splitlines()[2]
+        return [cell.strip() for cell in row.split("|")[2:7]]
+
+    assert cells({}) == ["1000", "3000", "5000", "3.00x", "3.00x"]
+    assert cells({"quadrants": wrong}) == ["1000", "wrong (3000)", "5000", "5.00x", "3.00x"]
+    assert cells({"lanewise": wrong}) == ["wrong", "3000", "5000", "n/a", "n/a"]
+
+
+def test_targets_and_chart_follow_the_times(module, tmp_path):
+    scaling = module("scaling")
+    row = dict.fromkeys(module("contenders").PEERS, 4.0)
+    row |= {"lanewise": 1.0, scaling.UNGUARDED: 0.8, scaling.ONE_THREAD: 1.9, scaling.AVX2: 2.0}
+    kernels = dict.fromkeys(module("workloads").KERNELS, row)
+    lines = module("targets").tabulate(kernels, {}, {("dot", 10): row}).splitlines()[2:]
+    assert [" ".join(line.replace("|", " ").split()[-2:]) for line in lines] == [
+        *("4.00x met", "4.00x missed", "2.00x missed", "4.00x met"),
+        *("n/a unverified", "n/a unverified", "1.25x missed", "1.90x met", "0.53x met"),
+    ]
+    module("chart").save(tmp_path / "chart.svg", kernels, {}, "a machine")
+    assert (tmp_path / "chart.svg").read_text().count(">4.0x<") == 11
