@@ -1,11 +1,8 @@
-// `_core.Kernel`. The type is made with Python's own API, since it needs what nanobind does not
-// offer for instances: a vectorcall entry, and binding as a method without making an object.
+// `_core.Kernel`.
 #include <fmt/core.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
-#include <structmember.h>
 
-#include <array>
 #include <chrono>
 #include <cstddef>
 #include <memory>
@@ -13,6 +10,7 @@
 
 #include "python/autodiff/interception.h"
 #include "python/bindings.h"
+#include "python/callable.h"
 #include "python/dispatcher.h"
 #include "python/errors.h"
 #include "python/session.h"
@@ -36,12 +34,7 @@ class CompiledState final : SessionMember {
   }
 };
 
-struct Kernel {
-  PyObject header;
-  vectorcallfunc entry;
-  PyObject* attributes;
-  PyObject* weak_references;
-  PyObject* definition;
+struct Kernel : Callable {
   CompiledState* state;
 };
 
@@ -125,10 +118,8 @@ nb::object make_kernel(nb::object definition) {
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
-  const Kernel& kernel = kernel_of(self);
-  Py_VISIT(Py_TYPE(self));
-  Py_VISIT(kernel.attributes);
-  Py_VISIT(kernel.definition);
+  Kernel& kernel = kernel_of(self);
+  if (const int result = kernel.traverse(visit, arg)) return result;
   return kernel.state->dispatcher ? kernel.state->dispatcher->traverse(visit, arg) : 0;
 }
 
@@ -141,15 +132,7 @@ int clear(PyObject* self) {
 }
 
 void destroy(PyObject* self) {
-  Kernel& kernel = kernel_of(self);
-  PyTypeObject* type = Py_TYPE(self);
-  PyObject_GC_UnTrack(self);
-  if (kernel.weak_references != nullptr) PyObject_ClearWeakRefs(self);
-  clear(self);
-  delete kernel.state;
-  Py_DECREF(kernel.definition);
-  type->tp_free(self);
-  Py_DECREF(type);
+  kernel_of(self).destroy([](PyObject* dying) { delete kernel_of(dying).state; });
 }
 
 PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
@@ -165,17 +148,12 @@ PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner
   });
 }
 
-nb::str qualified_name(nb::handle self) {
-  const nb::handle definition = checked_kernel_of(self).definition;
-  return nb::str(definition.attr("function").attr("__qualname__"));
-}
-
 std::string report(nb::handle self) {
   const std::shared_ptr<Dispatcher>& dispatcher = checked_kernel_of(self).state->dispatcher;
   std::string text = dispatcher ? dispatcher->report() : "";
   if (!text.empty()) return text;
   return fmt::format("{}: nothing is compiled; a kernel compiles when it is called\n",
-                     qualified_name(self).c_str());
+                     checked_kernel_of(self).qualified_name());
 }
 
 std::size_t specialization_count(nb::handle self) {
@@ -195,58 +173,25 @@ void observe_launches(const nb::object& function) {
   Py_XSETREF(observer, function.is_none() ? nullptr : function.inc_ref().ptr());
 }
 
-template <typename Function>
-PyType_Slot slot(int id, Function* function) {
-  return {id, reinterpret_cast<void*>(function)};
-}
-
-nb::object make_type() {
-  static std::array<PyMemberDef, 5> members{{
-      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Kernel, entry), READONLY},
-      {"__dictoffset__", T_PYSSIZET, offsetof(Kernel, attributes), READONLY},
-      {"__weaklistoffset__", T_PYSSIZET, offsetof(Kernel, weak_references), READONLY},
-      {"_definition", T_OBJECT_EX, offsetof(Kernel, definition), READONLY},
-      {},
-  }};
-  static std::array<PyGetSetDef, 2> properties{{
-      {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
-      {},
-  }};
-  std::array slots{slot(Py_tp_dealloc, destroy),
-                   slot(Py_tp_traverse, traverse),
-                   slot(Py_tp_clear, clear),
-                   slot(Py_tp_call, PyVectorcall_Call),
-                   slot(Py_tp_descr_get, bind_to_instance),
-                   slot(Py_tp_members, members.data()),
-                   slot(Py_tp_getset, properties.data()),
-                   PyType_Slot{}};
-  PyType_Spec spec{.name = "lanewise._core.Kernel",
-                   .basicsize = sizeof(Kernel),
-                   .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                            Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                   .slots = slots.data()};
-  return checked(PyType_FromSpec(&spec));
-}
-
 }  // namespace
 
 void bind_kernel(nb::module_& module) {
-  const nb::object type = make_type();
-  kernel_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
-  const auto define = [&](const char* name, auto function, const char* doc) {
-    nb::cpp_function_def(function, nb::scope(type), nb::name(name), nb::is_method(), doc);
-  };
-  define("report", report,
-         "Describe each compiled specialisation: the lanes chosen for its loops, and why.");
-  define("_specialization_count", specialization_count, "How many translations are cached.");
-  define("_paths_read", paths_read,
-         "The parameters and members that a call would read, such as `a.b`. Launches nothing.");
-  define(
-      "__repr__",
-      [](nb::handle self) { return fmt::format("<kernel {}>", qualified_name(self).c_str()); }, "");
-  // Python's quickest way of calling is reserved for types that cannot change.
-  kernel_type->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
-  module.attr("Kernel") = type;
+  kernel_type = make_callable_type("lanewise._core.Kernel", sizeof(Kernel),
+                                   {destroy, traverse, clear, bind_to_instance});
+  define_method(kernel_type, "report", report,
+                "Describe each compiled specialisation: the lanes chosen for its loops, and why.");
+  define_method(kernel_type, "_specialization_count", specialization_count,
+                "How many translations are cached.");
+  define_method(
+      kernel_type, "_paths_read", paths_read,
+      "The parameters and members that a call would read, such as `a.b`. Launches nothing.");
+  define_method(
+      kernel_type, "__repr__",
+      [](nb::handle self) {
+        return fmt::format("<kernel {}>", checked_kernel_of(self).qualified_name());
+      },
+      "");
+  publish(kernel_type, module);
   module.def(
       "observe_launches", observe_launches, nb::arg("function").none(),
       "Have `function(kernel, *args, **kwargs)` called ahead of each launch. None stops it.");

@@ -1,15 +1,13 @@
-// `_core.NativeFunction`. Like `Kernel`, it is made with Python's own API, for its vectorcall
-// entry.
+// `_core.NativeFunction`.
 #include <fmt/core.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
-#include <structmember.h>
 
-#include <array>
 #include <cstddef>
 #include <memory>
 
 #include "python/bindings.h"
+#include "python/callable.h"
 #include "python/errors.h"
 #include "python/native/numpy_objects.h"
 #include "python/native/variants.h"
@@ -21,12 +19,7 @@ using native::Reading;
 using native::Variant;
 using native::Variants;
 
-struct Function {
-  PyObject header;
-  vectorcallfunc entry;
-  PyObject* attributes;
-  PyObject* weak_references;
-  PyObject* definition;
+struct Function : Callable {
   /// Has the function's parameters and defaults, and returns its arguments as a tuple.
   PyObject* binder;
   Py_ssize_t plain_count;  ///< Of a call that needs no binding; -1 if every call does.
@@ -109,10 +102,8 @@ nb::object make_native(nb::handle definition, nb::handle binder, Py_ssize_t plai
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
-  const Function& function = function_of(self);
-  Py_VISIT(Py_TYPE(self));
-  Py_VISIT(function.attributes);
-  Py_VISIT(function.definition);
+  Function& function = function_of(self);
+  if (const int result = function.traverse(visit, arg)) return result;
   Py_VISIT(function.binder);
   return function.variants->traverse(visit, arg);
 }
@@ -124,16 +115,10 @@ int clear(PyObject* self) {
 }
 
 void destroy(PyObject* self) {
-  const Function& function = function_of(self);
-  PyTypeObject* type = Py_TYPE(self);
-  PyObject_GC_UnTrack(self);
-  if (function.weak_references != nullptr) PyObject_ClearWeakRefs(self);
-  clear(self);
-  delete function.variants;
-  Py_DECREF(function.definition);
-  Py_DECREF(function.binder);
-  type->tp_free(self);
-  Py_DECREF(type);
+  function_of(self).destroy([](PyObject* dying) {
+    delete function_of(dying).variants;
+    Py_DECREF(function_of(dying).binder);
+  });
 }
 
 PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
@@ -141,49 +126,11 @@ PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner
   return PyMethod_New(self, instance);
 }
 
-nb::str qualified_name(nb::handle self) {
-  return nb::str(
-      nb::handle(checked_function_of(self).definition).attr("function").attr("__qualname__"));
-}
-
 std::string report(nb::handle self) {
   std::string text = checked_function_of(self).variants->report();
   if (!text.empty()) return text;
   return fmt::format("{}: nothing is compiled; a native function compiles when it is called\n",
-                     qualified_name(self).c_str());
-}
-
-template <typename Target>
-PyType_Slot slot(int id, Target* target) {
-  return {id, reinterpret_cast<void*>(target)};
-}
-
-nb::object make_type() {
-  static std::array<PyMemberDef, 5> members{{
-      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Function, entry), READONLY},
-      {"__dictoffset__", T_PYSSIZET, offsetof(Function, attributes), READONLY},
-      {"__weaklistoffset__", T_PYSSIZET, offsetof(Function, weak_references), READONLY},
-      {"_definition", T_OBJECT_EX, offsetof(Function, definition), READONLY},
-      {},
-  }};
-  static std::array<PyGetSetDef, 2> properties{{
-      {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
-      {},
-  }};
-  std::array slots{slot(Py_tp_dealloc, destroy),
-                   slot(Py_tp_traverse, traverse),
-                   slot(Py_tp_clear, clear),
-                   slot(Py_tp_call, PyVectorcall_Call),
-                   slot(Py_tp_descr_get, bind_to_instance),
-                   slot(Py_tp_members, members.data()),
-                   slot(Py_tp_getset, properties.data()),
-                   PyType_Slot{}};
-  PyType_Spec spec{.name = "lanewise._core.NativeFunction",
-                   .basicsize = sizeof(Function),
-                   .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                            Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                   .slots = slots.data()};
-  return checked(PyType_FromSpec(&spec));
+                     checked_function_of(self).qualified_name());
 }
 
 }  // namespace
@@ -192,29 +139,25 @@ void bind_native(nb::module_& module) {
   using namespace nb::literals;
   native::import_numpy_objects();
   frontend::numpy::bind_dialect(module);
-  const nb::object type = make_type();
-  function_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
-  const auto define = [&](const char* name, auto function, const char* doc) {
-    nb::cpp_function_def(function, nb::scope(type), nb::name(name), nb::is_method(), doc);
-  };
-  define("compile", compile,
-         "Compile for these arguments without running, and return the function.");
-  define("get_return_shape", return_shape,
-         "Return the shapes of the results for these arguments, without running.");
-  define("report", report,
-         "Describe what was fused, vectorised, threaded or sent to BLAS, and why not.");
-  define(
-      "_specialization_count",
+  function_type = make_callable_type("lanewise._core.NativeFunction", sizeof(Function),
+                                     {destroy, traverse, clear, bind_to_instance});
+  define_method(function_type, "compile", compile,
+                "Compile for these arguments without running, and return the function.");
+  define_method(function_type, "get_return_shape", return_shape,
+                "Return the shapes of the results for these arguments, without running.");
+  define_method(function_type, "report", report,
+                "Describe what was fused, vectorised, threaded or sent to BLAS, and why not.");
+  define_method(
+      function_type, "_specialization_count",
       [](nb::handle self) { return checked_function_of(self).variants->size(); },
       "How many translations are cached.");
-  define(
-      "__repr__",
+  define_method(
+      function_type, "__repr__",
       [](nb::handle self) {
-        return fmt::format("<native function {}>", qualified_name(self).c_str());
+        return fmt::format("<native function {}>", checked_function_of(self).qualified_name());
       },
       "");
-  function_type->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
-  module.attr("NativeFunction") = type;
+  publish(function_type, module);
   module.def("make_native", make_native, "definition"_a, "binder"_a, "plain_count"_a, "target"_a,
              "symbolic_shapes"_a, "fp_contract"_a, "approximate_math"_a);
 }
