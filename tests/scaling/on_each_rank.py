@@ -1,6 +1,8 @@
 """What test_mpi.py runs under mpiexec. Every check is against NumPy on the whole grid."""
 
+import gc
 import sys
+import weakref
 
 import heat
 import numpy as np
@@ -53,8 +55,26 @@ def check_structs():
         assert member.tolist() == [before, grid.rank + 1, grid.rank + 1, after]
 
 
+def check_exception_during_an_exchange():
+    grid = lw.dist.Grid((RANKS * 2, 50_000), ghost=(1, 0), periodic=True)
+    dropped, kept = grid.field(lw.f64), grid.field(lw.f64)
+    alive = weakref.ref(dropped)
+    with pytest.raises(ZeroDivisionError), grid.exchanging(dropped):
+        print(1 / 0)
+    del dropped
+    gc.collect()
+    assert alive() is not None, "MPI may still write into it"
+    kept.fill(grid.rank)
+    grid.exchange(kept)
+    assert_array_equal(kept.to_numpy()[-1], (grid.rank + 1) % RANKS)
+    assert alive() is None
+
+
 def check_reductions_and_refusals():
-    grid = lw.dist.Grid((8, 8))
+    grid = lw.dist.Grid((8, 8), ranks=np.array([1, RANKS]))
+    assert grid.all_reduce(np.float16(0.5)) == RANKS / 2
+    with pytest.raises(OverflowError):
+        grid.scatter([[2**70] * 8] * 8, grid.field(lw.i32))
     assert grid.all_reduce(0.5 if grid.rank == RANKS - 1 else 1) == RANKS - 0.5
     assert grid.all_reduce([grid.rank, -grid.rank], "max").tolist() == [RANKS - 1, 0]
     with pytest.raises(ValueError, match=r"needs values of shape \(8, 8\), not \(8,\)"):
@@ -87,6 +107,7 @@ def main(output):
     lw.init(arch=lw.cpu)
     check_exchanges()
     check_structs()
+    check_exception_during_an_exchange()
     check_reductions_and_refusals()
     results = {"heat": check_heat(), "shear": shear_layer.simulate((19, 14), 20)}
     if MPI.COMM_WORLD.rank == 0:

@@ -50,7 +50,8 @@ def test_any_number_of_ranks_gives_the_result_of_one(tmp_path):
 def test_an_exception_on_one_rank_ends_the_job_with_its_message():
     program = """
 import lanewise as lw
-grid = lw.dist.Grid((8,))
+from mpi4py import MPI
+grid = lw.dist.Grid((8,), comm=MPI.COMM_WORLD.Dup())
 u = grid.field(lw.f32)
 if grid.rank == 1:
     raise ValueError("the mesh is inside out")

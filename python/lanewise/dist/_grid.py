@@ -38,6 +38,10 @@ class Grid:
         ValueError: If a rank's box would be empty, or thinner than `ghost`.
     """
 
+    shape: Numbers
+    """The cells along each axis of the whole grid."""
+    ranks: Numbers
+    """How many ranks lie along each axis."""
     rank: int
     """This process's number."""
     owned: Box
@@ -56,15 +60,15 @@ class Grid:
         ranks: Sequence[int] | None = None,
         comm: Any = None,
     ) -> None:
-        comm = _mpi.start().COMM_WORLD if comm is None else comm
+        world = _mpi.start().COMM_WORLD
+        comm = world if comm is None else comm
         self.shape = read_shape(shape)
         if not self.shape:
             raise ValueError("a grid needs at least one axis")
         self.ghost = self._for_each_axis("ghost", ghost)
         self.periodic = tuple(map(bool, self._for_each_axis("periodic", periodic)))
-        self.ranks = _boxes.split(
-            self.shape, self.ghost, comm.size, ranks and self._for_each_axis("ranks", ranks)
-        )
+        wanted = None if ranks is None else self._for_each_axis("ranks", ranks)
+        self.ranks = _boxes.split(self.shape, self.ghost, comm.size, wanted)
         self._comm = comm.Create_cart(self.ranks, self.periodic, reorder=False)
         self.rank = self._comm.rank
         self.owned = self.owned_by(self.rank)
@@ -108,7 +112,11 @@ class Grid:
             transfer.receive(Piece.of(member, ghosts), rank, _tag(opposite))
             edge = _boxes.edge(self.owned, self.ghost, direction)
             transfer.send(Piece.of(member, edge), rank, _tag(direction))
-        yield  # After an exception, a wait could be for ever.
+        try:
+            yield
+        except BaseException:
+            transfer.defer()  # Another rank may have failed too, so a wait could be for ever.
+            raise
         transfer.wait()
 
     def all_reduce(self, value: Any, op: str = "sum") -> Any:
@@ -127,7 +135,9 @@ class Grid:
         kinds = self._comm.allgather((own.shape, own.dtype.char))
         if len(shapes := {shape for shape, _ in kinds}) > 1:
             raise ValueError(f"all_reduce needs one shape on every rank, not {sorted(shapes)}")
-        result = np.array(own, np.result_type(*(char for _, char in kinds)), order="C")
+        dtype = np.result_type(*(char for _, char in kinds))
+        # MPI has no half-precision type.
+        result = np.array(own, np.float32 if dtype == np.float16 else dtype, order="C")
         self._comm.Allreduce(mpi.IN_PLACE, result, getattr(mpi, _OPERATIONS[op]))
         return result if result.ndim else result.item()
 
@@ -145,7 +155,7 @@ class Grid:
                 whole = np.asarray(values, field.dtype.numpy)
                 if whole.shape != shape:
                     raise ValueError(f"scatter needs values of shape {shape}, not {whole.shape}")
-            except (TypeError, ValueError) as error:
+            except Exception as error:
                 problem = error
         if problem := self._comm.bcast(problem, root):
             raise problem

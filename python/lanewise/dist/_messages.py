@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import types
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -71,7 +71,13 @@ def _datatype(shape: Numbers, strides: Numbers, run: int) -> Any:
 class Transfer:
     """Messages that are under way together. Those with one rank and tag arrive in order."""
 
+    # MPI may still be using their memory, so they keep it alive, even if their grid is dropped.
+    _deferred: ClassVar[list[Transfer]] = []
+
     def __init__(self, comm: Any) -> None:
+        for earlier in [transfer for transfer in self._deferred if transfer._comm is comm]:
+            earlier.wait()
+            self._deferred.remove(earlier)
         _runtime.sync()  # MPI knows nothing of streams.
         self._comm = comm
         self._requests: list[Any] = []
@@ -96,6 +102,10 @@ class Transfer:
         else:
             message = piece.in_place()
         self._requests.append(self._comm.Irecv(message, rank, tag))
+
+    def defer(self) -> None:
+        """Leave the wait to the next transfer on this communicator."""
+        self._deferred.append(self)
 
     def wait(self) -> None:
         _mpi.start().Request.Waitall(self._requests)
