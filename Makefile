@@ -8,6 +8,7 @@ export PATH := $(shell source tools/common.sh && echo "$$PATH")
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help setup build extension test test-asan test-numpy1 demo bench differential compare lint format wheel check-wheel clean
+.PHONY: docs gallery
 .PHONY: fuzz fuzz-gradients check-ptx compat gpu-bundle
 .NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
@@ -41,8 +42,9 @@ fuzz-gradients: build ## Check random kernels' gradients on each back end; ARGS=
 demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into out/
 	$(VENV_PYTHON) examples/mpm_fluid.py $(ARGS)
 
-bench: extension .venv/demo.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
+bench: extension .venv/demo.stamp .venv/mpi.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
 	@tools/peers_venv.sh
+	@tools/system_packages.sh test # For mpiexec.
 	@tools/system_packages.sh docc
 	@tools/system_packages.sh ispc
 	$(VENV_PYTHON) benchmarks/run.py --peers-python .venv-peers/bin/python $(ARGS)
@@ -58,6 +60,13 @@ compare: extension .venv/demo.stamp ## Compare the examples' results with Quadra
 compat: extension ## Run Taichi's examples and Genesis, unmodified; ARGS go to tools/compat
 	@tools/compat_venv.sh
 	PYTHONPATH=tools .venv-compat/bin/python -m compat $(ARGS)
+
+docs: extension .venv/docs.stamp ## Build the manual's site into build/docs/
+	$(VENV_PYTHON) -m sphinx --quiet --fresh-env --fail-on-warning --conf-dir tools/docs \
+	  --doctree-dir build/doctrees . build/docs
+
+gallery: build ## Run the examples and draw the gallery's pictures again; ARGS name some
+	$(VENV_PYTHON) tools/gallery.py $(ARGS)
 
 lint: needs-lint $(BUILD)/test.stamp ## Check all code, or only FILES
 	@ninja -C $(BUILD) --quiet build.ninja

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: check_wheel.sh WHEEL
-# Installs the wheel outside the checkout, inspects its extension, and runs an example with it.
+# Installs the wheel outside the checkout, inspects its extension, and runs the first examples.
 source "$(dirname "$0")/common.sh"
 
 MAX_BYTES=30000000
@@ -11,6 +11,9 @@ wheel=$(realpath "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp -r examples "$scratch"
+for page in README.md docs/tutorial.md; do
+  sed -n '/^```python$/,/^```$/{/^```/!p}' $page >"$scratch/$(basename $page .md).py"
+done
 uv venv --quiet --python .venv/bin/python "$scratch/env"
 cd "$scratch"
 uv pip install --quiet --python env "$wheel"
@@ -41,6 +44,8 @@ say "Exported symbols:" $symbols
 [[ $symbols == PyInit__core ]] || die "the extension may export only its entry point"
 
 # An empty PATH shows that no compiler or linker is called.
-say "Running examples/fractal.py"
-env -i PATH=/nonexistent HOME="$scratch" env/bin/python examples/fractal.py
+for script in README.py tutorial.py examples/fractal.py; do
+  say "Running $script"
+  env -i PATH=/nonexistent HOME="$scratch" env/bin/python $script
+done
 say "$(basename "$wheel") is good"

@@ -10,26 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manual import PAGES, ROOT, blocks_of, pages_with, script_of
 
 import lanewise as lw
-
-ROOT = Path(__file__).parents[2]
-
-
-def python_of(page):
-    """A page's Python blocks as one script, in which every line keeps its number."""
-    script, indent = [], None
-    for line in page.splitlines():
-        if indent is None:
-            if line.split()[:1] == ["```python"]:
-                indent = line.index("`")
-            script.append("")
-        elif line.strip() == "```":
-            indent = None
-            script.append("")
-        else:
-            script.append(line[indent:])
-    return "\n".join(script) + "\n"
 
 
 def doctests():
@@ -43,8 +26,6 @@ def doctests():
     ]
 
 
-PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
-SCRIPTS = {str(page.relative_to(ROOT)): python_of(page.read_text()) for page in PAGES}
 DOCTESTS = doctests()
 
 
@@ -61,23 +42,42 @@ def test_blocks_are_extracted_in_place():
         ```python
         c
         ```"""
-    lines = python_of(textwrap.dedent(page)).splitlines()
+    lines = script_of(textwrap.dedent(page), "python").splitlines()
     code = {number: line for number, line in enumerate(lines, 1) if line}
     assert code == {6: "if a:", 7: "    b", 10: "c"}
 
 
 def test_there_are_examples():
-    assert SCRIPTS["README.md"].strip()
+    assert "README.md" in pages_with("python")
     assert DOCTESTS
 
 
-@pytest.mark.parametrize("page", [page for page, script in SCRIPTS.items() if script.strip()])
+@pytest.mark.parametrize("page", pages_with("python"))
 def test_page_runs(page, tmp_path):
     # Kernels are compiled from their source, so it has to be in a file.
     script = tmp_path / f"{Path(page).stem}_md.py"
-    script.write_text(SCRIPTS[page])
+    script.write_text(script_of(PAGES[page], "python"))
     result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def unindented(text):
+    return "\n".join(line.strip() for line in text.splitlines())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_other_blocks_are_excerpts_or_valid_ir(page):
+    for block in blocks_of(PAGES[page]):
+        where = f"{page}:{block.line}"
+        if block.source:
+            excerpt = unindented(block.code.partition("\n")[2])
+            assert excerpt in unindented((ROOT / block.source).read_text()), where
+        elif block.language == "lw":
+            command = [ROOT / "build/dev/lanewise-opt", "-"]
+            done = subprocess.run(command, input=block.code, capture_output=True, text=True)
+            assert done.returncode == 0, f"{where}: {done.stderr}"
+        else:
+            assert block.language in ("python", "sh", "text"), f"nothing checks {where}"
 
 
 @pytest.mark.parametrize("test", DOCTESTS, ids=lambda test: test.name)
