@@ -18,6 +18,7 @@ import exchange
 import gradients
 import measure
 import native
+import ranks
 import scaling
 import startup
 import table
@@ -33,6 +34,7 @@ ELEVEN = [w.name for w in workloads.KERNELS if not w.variant_of]
 TEN = [a.name for a in applications.APPLICATIONS]
 SELECTABLE = [*ELEVEN, "settings", "sizes", *TEN]
 SELECTABLE += ["overheads", "simulator", "examples", "native", "gradients", "sparse"]
+SELECTABLE += ["ranks"]
 GROUPS = {"workloads": ELEVEN, "applications": TEN}
 # These force a slow path on NumPy's BLAS.
 UNWANTED_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -224,10 +226,11 @@ class Session(contextlib.ExitStack):
             self.tables.append(exchange.table_from(options.peers_python, options.repeats))
 
     def programs(self):
-        if "native" in self.options.only:
-            text, rows = native.run(self.options, announce)
-            self.tables.append(text)
-            self.rows += rows
+        for name, run in (("native", native.run), ("ranks", ranks.run)):
+            if name in self.options.only:
+                text, rows = run(self.options, announce)
+                self.tables.append(text)
+                self.rows += rows
 
 
 def main():

@@ -1,4 +1,4 @@
-"""The manual's shell blocks run. What they ask of `make` and `pip` is checked in place of running."""
+"""The manual's shell blocks run, except for `make` and `pip`, whose arguments are checked."""
 
 import os
 import re

@@ -56,7 +56,7 @@ def check_structs():
 
 
 def check_exception_during_an_exchange():
-    grid = lw.dist.Grid((RANKS * 2, 50_000), ghost=(1, 0), periodic=True)
+    grid = lw.dist.Grid((RANKS * 2, 50_000), ghost=(1, 0), periodic=True, ranks=(RANKS, 1))
     dropped, kept = grid.field(lw.f64), grid.field(lw.f64)
     alive = weakref.ref(dropped)
     with pytest.raises(ZeroDivisionError), grid.exchanging(dropped):
