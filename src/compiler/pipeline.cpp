@@ -36,6 +36,8 @@
 #include "passes/loops/parallelize_loops.h"
 #include "passes/loops/promote_elements.h"
 #include "passes/loops/reuse_elements.h"
+#include "passes/loops/swap_buffers.h"
+#include "passes/loops/tile_loops.h"
 #include "passes/lower_arithmetic.h"
 #include "passes/lower_exits.h"
 #include "passes/lower_indices.h"
@@ -109,6 +111,8 @@ constexpr std::array kPipeline{
     PASS(collapse_loops),
     PASS(promote_elements),  // Takes the elements that interchange has made invariant.
     PASS(reuse_elements),
+    PASS_ON(Cpu, tile_loops),
+    PASS_ON(Cpu, swap_buffers),  // A GPU would spend more on launches for the border.
 
     // Down to flat memory, and to one loop of each nest for threads and one for lanes.
     PASS(lower_products),

@@ -16,6 +16,8 @@ using Ops = std::vector<Op*>;
 
 /// A longer body would spill its registers, and make this pass quadratic.
 constexpr int kMaxOps = 400;
+/// So few cost less at the end of a nest, even if its lanes are further in, than a sweep does.
+constexpr int kMaxLightOps = 8;
 
 bool writes(const Op& op) { return effect_of(op.code) == Effect::Writes; }
 
@@ -24,7 +26,8 @@ struct Summary {
   explicit Summary(const Op& loop) {
     walk_inside(loop, [&](Op& op) {
       ++size;
-      is_plain = is_plain && op.code != Opcode::Parallel;
+      is_nest = is_nest || op.code == Opcode::Parallel;
+      is_light = is_light && op.regions.empty() && !is_elementary(op.code) && size <= kMaxLightOps;
       checks = checks || op.code == Opcode::Check;
       if (op.code == Opcode::Load || op.code == Opcode::Store || op.code == Opcode::Reduce) {
         if (!is_defined_inside(*root_of(op.operands[0]), loop)) accesses.push_back(&op);
@@ -39,6 +42,8 @@ struct Summary {
   int size = 0;
   bool checks = false;
   bool is_plain = true;
+  bool is_nest = false;
+  bool is_light = true;
 };
 
 /// An attempt to move the body of `second` to the end of that of `first`.
@@ -57,7 +62,8 @@ class Fusion {
 
   bool is_worthwhile(const Ops& between) {
     if (!earlier_.is_plain || !later_.is_plain || (earlier_.checks && later_.checks) ||
-        earlier_.size + later_.size > kMaxOps) {
+        earlier_.size + later_.size > kMaxOps || later_.is_nest ||
+        (earlier_.is_nest && !later_.is_light)) {
       return false;
     }
     bool shares = false;

@@ -11,7 +11,7 @@ namespace lanewise::passes {
 ///
 /// Expects: scalarised code with logical indices, simplified.
 /// Leaves:  arrays that are no longer read, and nests of parallel loops, which choose their own
-/// lanes.
+///          lanes. A nest takes in only a few cheap ops that follow it.
 void fuse_loops(ir::Function& function, Context& context);
 
 }  // namespace lanewise::passes

@@ -1,37 +1,17 @@
 #include "passes/loops/sweep_nest.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "ir/arrays.h"
 #include "passes/analysis/divergence.h"
 #include "passes/analysis/facts.h"
 #include "passes/analysis/loops.h"
 #include "passes/loops/nests.h"
+#include "passes/loops/subscripts.h"
 
 namespace lanewise::passes {
-namespace {
 
 using namespace ir;
-
-/// How an access moves through memory as one index goes up.
-enum class Motion : std::uint8_t { Still, Creeps, Leaps };
-
-Motion motion_of(const Op& op, const Divergence& steps) {
-  const Access access(op);
-  Motion motion = Motion::Still;
-  for (int axis = 0; const Value* subscript : access.indices) {
-    const std::int64_t stride = known_stride(access.array, axis++);
-    const Step step = steps[subscript];
-    if (step == kUniform) continue;
-    if (!step || stride == kDynamic || std::abs(*step) > 2 || std::abs(stride) > 4)
-      return Motion::Leaps;
-    motion = Motion::Creeps;
-  }
-  return motion;
-}
-
-}  // namespace
 
 /// Between the sweeps there may be only what every point can repeat with no effect.
 bool SweepNest::gather(const Region& region) {

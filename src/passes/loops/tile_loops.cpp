@@ -1,0 +1,260 @@
+#include "passes/loops/tile_loops.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "ir/arrays.h"
+#include "passes/analysis/loops.h"
+#include "passes/loops/nests.h"
+#include "passes/loops/subscripts.h"
+#include "passes/loops/sweep_chain.h"
+#include "passes/loops/sweep_nest.h"
+
+namespace lanewise::passes {
+namespace {
+
+using namespace ir;
+using Ops = std::vector<const Op*>;
+
+// Each is a whole number of registers. They grow as the memory that one point uses again shrinks:
+// several lines, one column, or one cache line.
+constexpr std::int64_t kLinesWidth = 16;
+constexpr std::int64_t kColumnsWidth = 32;
+constexpr std::int64_t kTransposeWidth = 64;
+
+/// Whether some access to memory from outside `loop` is as `holds` says.
+bool has_access(const Op& loop, const std::function<bool(const Op&)>& holds) {
+  bool found = false;
+  walk_inside(loop, [&](const Op& op) {
+    found = found || (is_access(op.code) && !is_defined_inside(*op.operands[0], loop) && holds(op));
+  });
+  return found;
+}
+
+/// Whether an access has neighbouring columns along `across`, and an inner loop goes down them.
+bool walks_down_columns(const Op& access, const Op& sweep, const Divergence& across) {
+  if (motion_of(access, across) != Motion::Creeps || Access(access).indices.size() != 2)
+    return false;
+  for (const Op* loop = access.parent->parent; loop != &sweep; loop = loop->parent->parent) {
+    if (loop->code != Opcode::For && loop->code != Opcode::Parallel) continue;
+    if (motion_of(access, Divergence(*loop, loop->regions[0]->arguments[0])) == Motion::Leaps)
+      return true;
+  }
+  return false;
+}
+
+struct Cut {
+  std::size_t axis;
+  std::int64_t width;
+  const char* gain;
+};
+
+/// How to cut one box, along the axis on which its stores are neighbours.
+std::optional<Cut> find_cut(const Op& loop) {
+  std::vector<Divergence> along;
+  for (const Value* index : loop.regions[0]->arguments) along.emplace_back(loop, index);
+  const auto stores_along = [&](const Divergence& steps) {
+    return has_access(loop, [&](const Op& op) {
+      return op.code == Opcode::Store && motion_of(op, steps) == Motion::Creeps;
+    });
+  };
+  const auto lanes = std::ranges::find_if(along, stores_along);
+  if (lanes == along.end()) return std::nullopt;
+  const auto axis = static_cast<std::size_t>(lanes - along.begin());
+  if (constant_trips(loop, axis).value_or(kTransposeWidth + 1) <= kTransposeWidth)
+    return std::nullopt;
+  const auto elsewhere = [&](const Op& op, Motion how) {
+    return std::ranges::any_of(along,
+                               [&](const auto& steps) { return motion_of(op, steps) == how; });
+  };
+  const auto is_reread = [&](const Op& op) {
+    return walks_down_columns(op, loop, *lanes) && elsewhere(op, Motion::Still);
+  };
+  const auto is_crossed = [&](const Op& op) {
+    return motion_of(op, *lanes) == Motion::Leaps && elsewhere(op, Motion::Creeps);
+  };
+  if (has_access(loop, is_reread))
+    return Cut{axis, kColumnsWidth, "every row finds a strip's columns in the cache"};
+  if (has_access(loop, is_crossed) && !contains(*loop.regions[0], Opcode::Parallel))
+    return Cut{axis, kTransposeWidth, "an array that lies crosswise is fetched once"};
+  return std::nullopt;
+}
+
+class Tiler : public Rewriter {
+ public:
+  Tiler(const Function& source, Builder& builder, Context& context, bool& has_changed)
+      : Rewriter(source, builder),
+        context_(context),
+        dependences_(source, context),
+        uses_(count_uses(source)),
+        has_changed_(has_changed) {}
+
+  Values splice(const Region& region) override {
+    const Op* parent = region.parent;
+    if (parent != nullptr &&
+        (parent->code == Opcode::Parallel || enclosing(*parent, Opcode::Parallel) != nullptr)) {
+      return Rewriter::splice(region);
+    }
+    for (std::span<Op* const> ops = region.ops; !ops.empty();) {
+      std::size_t done = strip_ ? 0 : tile_chain(ops);
+      if (done == 0 && (strip_ || !(tile_serial_loop(*ops[0]) || tile_box(*ops[0]))))
+        visit(*ops[0]);
+      ops = ops.subspan(std::max<std::size_t>(done, 1));
+    }
+    return map(region.yields);
+  }
+
+ private:
+  /// The one whose loops are being built.
+  struct Strip {
+    Ops sweeps;
+    std::size_t axis;
+    std::vector<const Value*> temporaries{};
+    Values point{};  ///< With the strip's first index on `axis`.
+    Value* end = nullptr;
+  };
+
+  /// Returns how many of the ops it has rewritten.
+  std::size_t tile_chain(std::span<Op* const> ops) {
+    const SweepChain chain(ops, dependences_);
+    if (context_.overlapping || !chain.hands_on_lines()) return 0;
+    for (const Op* op : chain.between) visit(*op);
+    const Strip strip{chain.sweeps, chain.sweeps[0]->regions[0]->arguments.size() - 1,
+                      chain.temporaries(uses_)};
+    std::string gain = fmt::format("each goes through {} loops in turn", chain.sweeps.size());
+    if (!strip.temporaries.empty())
+      gain += fmt::format(", and one strip is all that remains of {} of their arrays",
+                          strip.temporaries.size());
+    explain(*chain.sweeps[0], kLinesWidth, gain);
+    for_each_strip(strip, kLinesWidth, [&] {
+      for (const Value* array : strip.temporaries) shrink(array);
+      for (const Op* sweep : chain.sweeps) visit(*sweep);
+    });
+    return chain.sweeps.size() + chain.between.size();
+  }
+
+  bool tile_serial_loop(const Op& loop) {
+    if (!is_automatic(loop) || !loop.results.empty() || contains(*loop.regions[0], Opcode::Alloc))
+      return false;
+    const SweepNest nest(loop);
+    const auto is_like_first = [&](const Op* sweep) {
+      return is_free_box(*sweep) && sweep->operands.size() == 2 &&
+             sweep->operands == nest.sweeps[0]->operands;
+    };
+    const auto rereads = [&](const Op* sweep) {
+      const Divergence across(*sweep, sweep->regions[0]->arguments[0]);
+      return has_access(*sweep,
+                        [&](const Op& op) { return walks_down_columns(op, *sweep, across); });
+    };
+    if (!std::ranges::all_of(nest.sweeps, is_like_first) ||
+        !std::ranges::any_of(nest.sweeps, rereads) || !nest.is_separable(dependences_)) {
+      return false;
+    }
+    explain(loop, kColumnsWidth, "each runs all of this loop, with its columns in the cache");
+    for_each_strip({nest.sweeps, 0}, kColumnsWidth, [&] { visit(loop); });
+    return true;
+  }
+
+  bool tile_box(const Op& loop) {
+    const auto is_store_or_load = [](const Touch& touch) {
+      return touch.op->code == Opcode::Load || touch.op->code == Opcode::Store;
+    };
+    if (!is_free_box(loop) || loop.operands.size() == 2 || count_exception_classes(loop) > 1 ||
+        contains(*loop.regions[0], Opcode::Alloc) ||
+        !std::ranges::all_of(touches_in(loop), is_store_or_load)) {
+      return false;
+    }
+    const std::optional<Cut> cut = find_cut(loop);
+    if (!cut) return false;
+    explain(loop, cut->width, fmt::format("so that {}", cut->gain));
+    for_each_strip({{&loop}, cut->axis}, cut->width, [&] { visit(loop); }, /*goes_first=*/true);
+    return true;
+  }
+
+  void explain(const Op& loop, std::int64_t width, const std::string& gain) {
+    has_changed_ = true;
+    context_.remarks.push_back({loop.site, fmt::format("tiled in strips of {}: {}", width, gain)});
+  }
+
+  /// The new loop has the other axes of the box too, and the strips as its first or its last.
+  void for_each_strip(Strip strip, std::int64_t width, const std::function<void()>& fill,
+                      bool goes_first = false) {
+    const Op& model = *strip.sweeps[0];
+    const auto axis = static_cast<std::ptrdiff_t>(strip.axis);
+    Values box = map(model.operands);
+    const Expr begin(b, box[2 * strip.axis]);
+    const Expr end(b, box[(2 * strip.axis) + 1]);
+    b.site = model.site;
+    box[2 * strip.axis] = b.zero(DType::I64);
+    box[(2 * strip.axis) + 1] =
+        (max(end, begin) - begin + (width - 1)).apply(Opcode::FloorDiv, width);
+    if (goes_first)
+      std::rotate(box.begin(), box.begin() + (2 * axis), box.begin() + (2 * axis) + 2);
+    Region* body = b.region(types_of(model.regions[0]->arguments), [&](ValueSpan indices) {
+      Values& point = strip.point = {indices.begin(), indices.end()};
+      if (goes_first) std::rotate(point.begin(), point.begin() + 1, point.begin() + axis + 1);
+      const Expr first = begin + (Expr(b, point[strip.axis]) * width);
+      point[strip.axis] = first;
+      strip.end = min(first + width, end);
+      strip_ = std::move(strip);
+      fill();
+      strip_.reset();
+      return Values{};
+    });
+    b.parallel(box, body, model.attributes);
+  }
+
+  /// The strip's axis goes last, so that lanes are neighbours.
+  void shrink(const Value* array) {
+    Values extents = map(ValueSpan(array->def->operands).subspan(strip_->point.size()));
+    extents.push_back(max(Expr(b, strip_->end) - strip_->point.back(), 0));
+    replace(array, alloc(b, array->dtype(), array->type.shape(), extents));
+  }
+
+  void rewrite(const Op& op) override {
+    if (!strip_) return void(copy(op));
+    if (std::ranges::count(strip_->sweeps, &op) != 0) return narrow(op);
+    Values operands = map(op.operands);
+    if (is_access(op.code) && std::ranges::count(strip_->temporaries, op.operands[0]) != 0) {
+      const auto point = operands.begin() + 1;
+      const auto rank = std::ssize(strip_->point);
+      Value* lane = Expr(b, point[rank - 1]) - strip_->point.back();
+      const auto rest = operands.erase(point, point + rank);
+      operands.insert(rest + std::ssize(Access(op).indices) - rank, lane);
+    }
+    copy(op, operands);
+  }
+
+  void narrow(const Op& sweep) {
+    const Region& old = *sweep.regions[0];
+    Region* body = b.region(std::array{Type(DType::I64)}, [&](ValueSpan index) {
+      Values point = strip_->point;
+      point[strip_->axis] = index[0];
+      replace(old.arguments, point);
+      return splice(old);
+    });
+    b.parallel({strip_->point[strip_->axis], strip_->end}, body, sweep.attributes);
+  }
+
+  Context& context_;
+  const Dependences dependences_;
+  std::vector<int> uses_;
+  bool& has_changed_;
+  std::optional<Strip> strip_;
+};
+
+}  // namespace
+
+void tile_loops(Function& function, Context& context) {
+  bool has_box = false;
+  walk(function.body(), [&](const Op& op) { has_box = has_box || is_free_box(op); });
+  if (!has_box || context.is_large || context.is_callee) return;
+  bool has_changed = false;
+  rewrite_with<Tiler>(function, context, has_changed);
+  if (has_changed) tidy(function, context);
+}
+
+}  // namespace lanewise::passes
