@@ -107,6 +107,11 @@ def selection(mask: Any, values: Any, /) -> Any:
 
 
 @primitive
+def packed(mask: Any, values: Any, /) -> Any:
+    """Return ``values[mask]``, now, for two arrays of one axis and one length."""
+
+
+@primitive
 def reduce(combiner: str, array: Any, count: int, /) -> Any:
     """Combine the last `count` axes with an op of the IR, now. ``fma`` is a sum of products."""
 

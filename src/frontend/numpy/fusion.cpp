@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontend/numpy/evaluation.h"
+#include "frontend/numpy/scaled_products.h"
 #include "ir/arrays.h"
 
 namespace lanewise::frontend::numpy {
@@ -293,6 +294,7 @@ void assign(State& state, const View& target, Operand source) {
       !target.is_read_only) {
     return replace_recipe(state, target.storage, std::move(source));
   }
+  if (fold_into_product(state, target, source)) return;
   prepare_write(state, target);
   if (source.scalar != nullptr) return copy_elements(state, target, source);
   if (source.array == target) return;
@@ -324,6 +326,14 @@ void for_each_index(State& state, const Ints& shape, const std::function<void(co
   for (const Int& extent : shape) scope.premises.push_back(extent - 1);
   state.inside(std::move(scope), [&] { body(placeholders(state, shape)); });
   state.builder().parallel(std::move(box), region, {.independent = true});
+}
+
+void for_each_step(State& state, const Int& begin, const Int& end,
+                   const std::function<void(const Int&)>& body) {
+  ir::Region* region = state.builder().new_region();
+  state.inside({region, true},
+               [&] { body(Int::atom(state.builder().add_argument(region, ir::DType::I64))); });
+  state.builder().for_(state.z.emit(begin), state.z.emit(end), {}, region);
 }
 
 }  // namespace lanewise::frontend::numpy

@@ -33,5 +33,8 @@ void sweep(State& state, const Operand& source, const Ints& shape,
 ir::Value* element(State& state, const Operand& source, const Ints& indices);
 /// A parallel loop over a box, or just its body if that has one point.
 void for_each_index(State& state, const Ints& shape, const std::function<void(const Ints&)>& body);
+/// A serial loop.
+void for_each_step(State& state, const Int& begin, const Int& end,
+                   const std::function<void(const Int&)>& body);
 
 }  // namespace lanewise::frontend::numpy

@@ -6,6 +6,7 @@
 #include "frontend/numpy/elementwise.h"
 #include "frontend/numpy/fusion.h"
 #include "frontend/numpy/indexing.h"
+#include "frontend/numpy/packing.h"
 #include "frontend/numpy/reductions.h"
 #include "frontend/numpy/scalars.h"
 #include "support/assert.h"
@@ -222,6 +223,10 @@ const std::unordered_map<std::string, Primitive> kPrimitives{
     {"copy_as",
      [](State& s, Values& in) {
        return make_dynamic(copy_as(s, in[0], to_ints(s, in[1]), type_of_dtype(in[2])));
+     }},
+    {"packed",
+     [](State& s, Values& in) {
+       return make_dynamic(pack(s, view_of(s, in[0]), view_of(s, in[1])));
      }},
     {"count_up", [](State& s, Values& in) { return make_dynamic(count_up(s, to_int(s, in[0]))); }},
     {"gather",

@@ -85,7 +85,7 @@ void multiply_matrices(State& state, const View& target, const View& left, const
   ir::Value* c = to_ir_array(state, target);
   ir::Value* one = convert(state, state.z.emit(1), target.element());
   ir::matmul(state.builder(), c, a, b, one);
-  share_sweep(state, target, left, right);
+  if (share_sweep(state, target, left, right)) return;
   state.remark("a matrix product, which BLAS computes unless it is small or of integers");
 }
 

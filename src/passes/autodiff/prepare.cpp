@@ -7,6 +7,7 @@
 #include "passes/autodiff/linearize_factors.h"
 #include "passes/autodiff/order_updates.h"
 #include "passes/autodiff/pin_arrays.h"
+#include "passes/autodiff/unfold_products.h"
 #include "passes/hoist_invariants.h"
 #include "passes/lower_exits.h"
 #include "passes/lower_random.h"
@@ -194,6 +195,7 @@ Function prepare(const Module& module, const Request& request) {
     simplify(function, context);
   };
   lower_exits(function);
+  unfold_products(function);
   pin_arrays(function);
   linearize_factors(function);
   scalarize(function);

@@ -9,7 +9,6 @@ import numpy as np
 from lanewise._native.core.creation import as_operand, asarray, copy_
 from lanewise._native.primitives import (
     add_at,
-    allocate,
     assign,
     convert,
     copy_as,
@@ -18,6 +17,7 @@ from lanewise._native.primitives import (
     index,
     is_static,
     may_overlap,
+    packed,
     rearranged,
     same_elements,
     selection,
@@ -69,15 +69,7 @@ def _shaped_like(mask: Any, a: Any) -> Any:
 
 def pack(mask: Any, values: Any) -> Any:
     """Return the chosen values, side by side."""
-    mask, values = uncopied(mask).reshape(-1), uncopied(values).reshape(-1)
-    count = max(index(mask.sum()), 0)
-    # Every value is stored, and those that are not chosen are overwritten, which needs no branch.
-    packed = allocate((count + 1,), values.dtype)
-    position = 0
-    for k in range(len(mask)):
-        packed[position] = values[k]
-        position += int(mask[k])
-    return rearranged(packed, (count,), (0,), False)
+    return packed(uncopied(mask).reshape(-1), uncopied(values).reshape(-1))
 
 
 @implements(np.flatnonzero)

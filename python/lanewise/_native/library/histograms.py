@@ -5,19 +5,32 @@ from typing import Any
 import numpy as np
 
 from lanewise._native.library.axes import Array, Scalar
-from lanewise._native.primitives import constant
+from lanewise._native.primitives import constant, convert, index
 from lanewise._native.registry import implements
 
+# A band has this many values for each of its bins, and some more, so that merging costs little.
+VALUES_PER_BIN = 8
+LEAST_BAND = 8192
+MOST_BANDS = 128
 
-def totals(bins: Array, count: int, weights: Array) -> Array:
-    """Add up each bin's weights, in double precision, or count its members."""
-    if weights is None:
-        result = np.zeros(count, np.int64)
-        np.add.at(result, bins, 1)
-    else:
-        result = np.zeros(count, np.result_type(weights, np.float64))
-        np.add.at(result, bins, weights.astype(result.dtype))
-    return result
+
+def totals(a: Array, weights: Array, count: int, bin_of: Any, *details: Any) -> Array:
+    """Add up each bin's weights, in double precision, or count its members.
+
+    The values go in bands, each with bins of its own, so that bands run in parallel. Their number
+    follows from the sizes alone, and so a sum does not depend on the threads.
+    """
+    a = a.reshape(-1)
+    weights = None if weights is None else weights.reshape(-1)
+    dtype = np.dtype(np.int64) if weights is None else np.result_type(weights, np.float64)
+    bands = min(len(a) // (VALUES_PER_BIN * count + LEAST_BAND) + 1, MOST_BANDS)
+    length = len(a) // bands + 1
+    partial = np.zeros((bands, count), dtype)
+    for band in range(bands):
+        for k in range(max(band * length, 0), min((band + 1) * length, len(a))):
+            weight = 1 if weights is None else dtype.type(weights[k])
+            partial[band, max(bin_of(a[k], *details), 0)] += weight
+    return partial.sum(axis=0)
 
 
 @implements(np.bincount)
@@ -36,7 +49,7 @@ def bincount(x: Array, weights: Array = None, minlength: int = 0) -> Array:
         weights = np.asarray(weights)
         if weights.shape != x.shape:
             raise ValueError("The weights and list don't have the same length.")
-    return totals(bins, max(int(np.max(bins, initial=-1)) + 1, int(minlength)), weights)
+    return totals(bins, weights, max(int(np.max(bins, initial=-1)) + 1, int(minlength)), int)
 
 
 def outer_edges(a: Array, limits: Any) -> tuple[Scalar, Scalar]:
@@ -56,21 +69,30 @@ def outer_edges(a: Array, limits: Any) -> tuple[Scalar, Scalar]:
     return low, high
 
 
-def even_bins(a: Array, count: int, limits: Any) -> tuple[Array, Array]:
-    """Return each value's bin, which is `count` for one outside them all, and the edges."""
-    if count < 1:
-        raise ValueError("`bins` must be positive, when an integer")
-    low, high = outer_edges(a, limits)
+def even_edges(a: Array, count: int, low: Scalar, high: Scalar) -> Array:
     edges = np.empty(count + 1, np.result_type(low, high, a))
     edges[:] = np.linspace(low, high, count + 1)
     if np.any(edges[:-1] >= edges[1:]):
         raise ValueError(f"Too many bins for data range. Cannot create {count} finite-sized bins.")
-    inside = True if limits is None else (a >= low) & (a <= high)
-    x = np.where(inside, a.astype(edges.dtype), edges[0])
-    bins = np.clip(((x - low) / (high - low) * count).astype(np.int64), 0, count - 1)
-    # Rounding can leave a value near an edge one bin out.
-    bins = bins - (x < edges[bins]) + ((x >= edges[bins + 1]) & (bins < count - 1))
-    return np.where(inside, bins, count), edges
+    return edges
+
+
+def clamped(position: Scalar, last: int) -> Any:
+    return max(min(index(convert(position, np.int64)), last), 0)
+
+
+def even_bin(value: Scalar, edges: Array, low: Scalar, high: Scalar, may_miss: bool) -> Any:
+    """Return a value's bin, which is one past the last if it is outside them all."""
+    last = len(edges) - 2
+    if may_miss and not low <= value <= high:
+        return last + 1
+    x = edges.dtype.type(value)
+    guess = clamped((x - low) * ((last + 1) / (high - low)), last)
+    if edges[guess] <= x < edges[guess + 1]:
+        return guess
+    # Rounding can leave a value near an edge one bin out. NumPy mends this very estimate.
+    guess = clamped((x - low) / (high - low) * (last + 1), last)
+    return guess - int(x < edges[guess]) + int(x >= edges[guess + 1] and guess < last)
 
 
 def given_bins(a: Array, edges: Array) -> Array:
@@ -93,12 +115,15 @@ def histogram(
         if weights.shape != a.shape:
             raise ValueError("weights should have the same shape as a.")
     if np.ndim(bins) == 0:
-        members, edges = even_bins(a, int(bins), range)
+        if int(bins) < 1:
+            raise ValueError("`bins` must be positive, when an integer")
+        low, high = outer_edges(a, range)
+        edges = even_edges(a, int(bins), low, high)
+        counts = totals(a, weights, len(edges), even_bin, edges, low, high, range is not None)
     else:
         edges = np.asarray(bins)
-        members = given_bins(a, edges)
-    counts = totals(members, len(edges), weights)[:-1]
-    counts = counts.astype(np.int64 if weights is None else weights.dtype)
+        counts = totals(given_bins(a, edges), weights, len(edges), int)
+    counts = counts[:-1].astype(np.int64 if weights is None else weights.dtype)
     if constant(density):
         return counts / np.diff(edges).astype(np.float64) / np.sum(counts), edges
     return counts, edges
