@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -14,7 +15,10 @@ from pathlib import Path
 from PIL import Image
 
 FRAMES = 5
-SECONDS = 150
+# Of processor time, so that an outcome does not depend on what else the machine is doing.
+SECONDS = 300
+# For a program that waits for ever.
+WALL_SECONDS = 1800
 MARK = 0.9
 
 VARIABLES = {
@@ -40,6 +44,11 @@ def cause_of(errors):
     return re.sub(r"\[\S+@\d+\] ", "", cause)[:160]
 
 
+def limit_processor_time():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, 2 * SECONDS))
+
+
 def failure_of(arguments, log):
     """Run Python in an empty folder, and return why it failed, or None."""
     variables = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
@@ -53,11 +62,14 @@ def failure_of(arguments, log):
                 capture_output=True,
                 text=True,
                 errors="replace",
-                timeout=SECONDS,
+                timeout=WALL_SECONDS,
+                preexec_fn=limit_processor_time,
             )
         except subprocess.TimeoutExpired:
-            return f"does not finish in {SECONDS} s"
+            return f"does not finish in {WALL_SECONDS} s"
     log.write_text(result.stdout + result.stderr)
+    if result.returncode == -signal.SIGXCPU:
+        return f"does not finish in {SECONDS} s of processor time"
     if result.returncode < 0:
         return f"ends with {signal.Signals(-result.returncode).name}"
     return cause_of(result.stderr) if result.returncode else None
