@@ -130,6 +130,8 @@ def run_compilations(contenders, options):
         for radius in (6,) if options.quick else (8, 16):
             announce(f"the sparse MPM, with balls of radius {radius}")
             rows += startup.sparse_grid(contenders, radius)
+        announce("the memory of the sparse MPM")
+        rows += startup.sparse_memory(contenders)
     return rows
 
 

@@ -1,7 +1,8 @@
 """Time examples/sparse_mpm.py: `sparse_grid.py PACKAGE THREADS RADIUS`. It prints JSON last.
 
-Memory is how far the process's resident size has risen since just before the scene was made, so it
-includes the particles and the compiler.
+With `memory` for the radius, it spreads the same particles over more and more blocks, and gives how
+far the process's resident size has risen since they all lay in one. That leaves out the particles
+and the compiler.
 """
 
 import importlib
@@ -19,6 +20,8 @@ from workloads import Tolerance
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 TOLERANCE = Tolerance(1e-3)
 CHECKED_STEPS, TIMED_STEPS = 2, 15
+# Of the cubes of blocks that are made active.
+SIDES = (16, 32, 64)
 
 
 def numpy_velocity(example, position, velocity, steps):
@@ -63,14 +66,38 @@ def resident_megabytes():
     return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def measure(package, threads, radius):
+def load_example(package, threads):
     contenders.pose_as_lanewise(package)
     lw = sys.modules["lanewise"]
     sys.path.insert(0, str(EXAMPLES))
     example = importlib.import_module("sparse_mpm")
     lw.init(arch=lw.cpu, offline_cache=False, cpu_max_num_threads=threads)
+    return lw, example
+
+
+def measure_memory(example):
+    """Return the megabytes that the grid takes, by the side of its cube of active blocks."""
+    numbers = np.arange(SIDES[-1] ** 3)
+
+    def centres(side):
+        blocks = np.column_stack(np.unravel_index(numbers % side**3, (side,) * 3))
+        return (example.CELLS / 2 + (blocks + 0.5) * example.BLOCK).astype(np.float32)
+
+    layouts = [centres(side) for side in (1, *SIDES)]
+    jelly = example.Jelly(layouts[0], np.zeros_like(layouts[0]))
+    blocks, sizes = [], []
+    for position in layouts:
+        jelly.position.from_numpy(position)
+        jelly.step()
+        blocks.append(jelly.count_blocks())
+        sizes.append(resident_megabytes())
+    is_right = blocks[1:] == [side**3 for side in SIDES]
+    added = {side: size - sizes[0] for side, size in zip(SIDES, sizes[1:])}
+    return {**added, "complaint": None if is_right else f"{blocks} blocks are active"}
+
+
+def measure_time(lw, example, radius):
     start = scene(example, radius)
-    before = resident_megabytes()
     jelly = example.Jelly(*start)
     times = []
     for step in range(1, CHECKED_STEPS + TIMED_STEPS + 1):
@@ -80,17 +107,19 @@ def measure(package, threads, radius):
         times.append(time.perf_counter() - begin)
         if step == CHECKED_STEPS:
             velocity = jelly.velocity.to_numpy()
-    megabytes = resident_megabytes() - before
     expected = numpy_velocity(example, *start, CHECKED_STEPS)
     return {
         "particles": len(velocity),
         "blocks": jelly.count_blocks(),
         "first": times[0],
         "seconds": statistics.median(times[CHECKED_STEPS:]),
-        "megabytes": megabytes,
         "complaint": TOLERANCE.complaint(velocity, expected),
     }
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1], *map(int, sys.argv[2:]))))
+    package, threads, radius = sys.argv[1:]
+    lw, example = load_example(package, int(threads))
+    is_timed = radius != "memory"
+    result = measure_time(lw, example, int(radius)) if is_timed else measure_memory(example)
+    print(json.dumps(result))

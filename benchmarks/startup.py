@@ -15,6 +15,7 @@ import numpy as np
 import references
 from measure import take_turns
 from process import Failure
+from sparse_grid import SIDES
 
 HERE = Path(__file__).parent
 # Quadrants needs minutes for the large simulator.
@@ -106,11 +107,11 @@ def examples(contenders, repeats):
     return rows
 
 
-def sparse_grid(contenders, radius):
-    """Run the sparse MPM in a new process for each contender, so that its memory shows too."""
+def sparse_results(contenders, argument):
+    """Run the sparse MPM in a new process for each contender, and return a maker of columns."""
     results = {}
     for contender in (c for c in contenders if c.name in SAME_LANGUAGE):
-        arguments = contender.name, contender.threads, radius
+        arguments = contender.name, contender.threads, argument
         try:
             result = json.loads(output_of(contender, "sparse_grid.py", *arguments)[-1])
         except Failure as failure:
@@ -118,14 +119,25 @@ def sparse_grid(contenders, radius):
         else:
             result = Failure("wrong", result["complaint"]) if result["complaint"] else result
         results[contender.name] = result
+    return lambda key: {
+        name: result if isinstance(result, Failure) else result[key]
+        for name, result in results.items()
+    }
 
-    def column(key):
-        return {name: r if isinstance(r, Failure) else r[key] for name, r in results.items()}
 
+def sparse_grid(contenders, radius):
+    column = sparse_results(contenders, radius)
     title = f"Sparse MPM in 1024^3, radius {radius}"
     return [
         (f"{title}: step (ms)", 1e-3, column("seconds")),
         (f"{title}: cold first step (s)", 1, column("first")),
         (f"{title}: active blocks", 1, column("blocks")),
-        (f"{title}: memory added (MB)", 1, column("megabytes")),
+    ]
+
+
+def sparse_memory(contenders):
+    column = sparse_results(contenders, "memory")
+    return [
+        (f"Sparse MPM in 1024^3, {side**3:,} active blocks: memory (MiB)", 1, column(str(side)))
+        for side in SIDES
     ]
