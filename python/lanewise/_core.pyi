@@ -101,6 +101,12 @@ class Array:
         """
 
     @overload
+    def __init__(self, *, pool: Array, slot_bytes: int, ledger: Array, counter: int) -> None:
+        """
+        Be reserved host memory whose highest slot is counted so many bytes into the ledger.
+        """
+
+    @overload
     def __init__(self, original: Array, to_host: bool) -> None:
         """
         Copy into C order, with scalar elements, on the host or else on the same device.
@@ -231,9 +237,6 @@ class Kernel:
         The parameters and members that a call would read, such as `a.b`. Launches nothing.
         """
 
-    def __reduce__(self) -> str:
-        """Copy and pickle by name, as a function does."""
-
     def __repr__(self) -> str: ...
 
 def observe_launches(function: object | None) -> None:
@@ -285,9 +288,6 @@ class NativeFunction:
 
     def _specialization_count(self) -> int:
         """How many translations are cached."""
-
-    def __reduce__(self) -> str:
-        """Copy and pickle by name, as a function does."""
 
     def __repr__(self) -> str: ...
 

@@ -11,6 +11,7 @@
 
 #include "python/array.h"
 #include "python/numbers.h"
+#include "runtime/pools.h"
 #include "runtime/reservation.h"
 
 namespace lanewise::python {
@@ -61,6 +62,13 @@ void construct_reserved(ArrayObject* self, std::size_t bytes) {
   new (self) ArrayObject(std::move(array), /*is_field=*/true);
 }
 
+void construct_pool(ArrayObject* self, const ArrayObject& memory, std::size_t slot_bytes,
+                    const ArrayObject& ledger, std::size_t counter) {
+  runtime::Array array = memory.get();
+  array.buffer = runtime::make_pool(array.buffer, slot_bytes, ledger.get().buffer, counter);
+  new (self) ArrayObject(std::move(array), /*is_field=*/true);
+}
+
 }  // namespace
 
 void ArrayObject::place(runtime::Array array) {
@@ -91,6 +99,9 @@ void bind_placement(nb::class_<ArrayObject> type) {
            "Leave the storage to `_place`. Any use before that calls `_finish_placement()`.")
       .def("__init__", construct_reserved, nb::kw_only(), "reserve"_a,
            "Be up to this many zero bytes, which cost memory only once they are touched.")
+      .def("__init__", construct_pool, nb::kw_only(), "pool"_a, "slot_bytes"_a, "ledger"_a,
+           "counter"_a,
+           "Be reserved host memory whose highest slot is counted so many bytes into the ledger.")
       .def("_place", place_in, "memory"_a, "offset"_a, "extents"_a, "strides"_a, "origin"_a,
            "blocks"_a, "sparsity"_a = nb::none(),
            "Lie in another array. `offset` and `strides` count bytes, and the element's axes come "

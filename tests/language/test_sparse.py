@@ -138,6 +138,105 @@ def test_contended_activation_loses_nothing(compiled):
     assert not visited(x).any()
 
 
+@lw.kernel
+def splat(x: Template, count: Template, points: Array, reach: Template):
+    for p in range(points.shape[0]):
+        row, column = points[p, 0], points[p, 1]
+        for i, j in lw.static(lw.ndrange((-1, 2), (-1, reach))):
+            x[row + i, column + j] += [p + 1, 10 * i + j]
+            count[row + i, column + j] += 1
+
+
+@lw.kernel
+def sample(x: Template, points: Array, reach: Template, out: Array):
+    for p in range(points.shape[0]):
+        row, column = points[p, 0], points[p, 1]
+        for i, j in lw.static(lw.ndrange((-1, 2), (-1, reach))):
+            out[p, i + 1, j + 1] = x[row + i, column + j].yx.dot(lw.Vector([1000, 1]))
+
+
+@pytest.mark.parametrize(("name", "reach"), [("pointer, dense", 5), ("bitmasked, dense", 2)])
+def test_stencils_that_cross_blocks_and_edges(cpu_and_cuda, name, reach):
+    *levels, block = TREES[name]
+    x, count = lw.field(lw.math.ivec2), lw.field(lw.i32)
+    grow(levels)[-1].place(x, count)
+    points = np.array(
+        [(-1, 0), (0, -1), (4, 19), (11, 3), (12, 17), (3, 2), (3, 2), (7, 9), (7, 8)]
+    )
+    probes = np.argwhere(np.ones((14, 22))).astype(np.int32) - 1
+    seen = np.zeros((len(probes), 3, reach + 1), np.int32)
+    with pytest.warns(lw.OutOfBoundsWarning):
+        splat(x, count, points.astype(np.int32), reach)
+        sample(x, probes, reach, seen)
+        lw.sync()
+
+    model = np.zeros((30, 40, 3), int)  # Negative indices wrap into the margin.
+    offsets = np.argwhere(np.ones(seen.shape[1:])) - 1
+    for p, point in enumerate(points):
+        for i, j in offsets:
+            model[tuple(point + (i, j))] += [p + 1, 10 * i + j, 1]
+    model[12:], model[:, 20:] = 0, 0
+    assert_array_equal(np.dstack([x.to_numpy(), count.to_numpy()]), model[:12, :20])
+    assert_array_equal(visited(x), blocks_of(model[:12, :20, 2] != 0, block))
+    around = model[tuple((probes[:, None] + offsets).T)] @ [1, 1000, 0]
+    assert_array_equal(seen.reshape(len(probes), -1).T, around)
+
+
+def test_fields_that_number_a_nodes_axis_differently(frontend):
+    node = lw.root.pointer(lw.j, 4)
+    wide, tall = line(node.dense(lw.i, 4)), line(node.dense(lw.k, 4))
+
+    @lw.kernel
+    def mark(i: int, j: int):
+        wide[i, j] = 1
+        tall[i, j] = 1
+
+    mark(1, 2)
+    assert (
+        np.argwhere(wide.to_numpy()).tolist() == np.argwhere(tall.to_numpy()).tolist() == [[1, 2]]
+    )
+
+
+def test_a_stencil_sees_what_becomes_active_partway(cpu_and_cuda):
+    node = lw.root.pointer(lw.i, 4)
+    x = line(node.dense(lw.i, 4))
+
+    @lw.kernel
+    def run(i: int) -> tuple[int, int, int]:
+        before = x[i] + x[i + 1]
+        x[i] = 1
+        x[i + 1] = 2
+        is_early = lw.is_active(node, 1)
+        x[i + 2] = 3
+        return before, is_early, x[i + 2] + x[i + 1]
+
+    assert run(2) == (0, 0, 5)
+
+
+@pytest.mark.parametrize("dtype", [lw.f32, lw.i16, lw.u64])
+def test_threads_add_to_copies_of_a_pool_that_is_growing(dtype):
+    lw.init(arch=lw.cpu, cpu_max_num_threads=4, simd_width=8)
+    x, kept = lw.field(dtype), lw.field(lw.f32)
+    lw.root.pointer(lw.i, 2**12).pointer(lw.i, 64).dense(lw.i, 4).place(kept, x)
+    kept[40] = -0.0
+
+    @lw.kernel
+    def spread(cells: Array):
+        for p in cells:
+            first = cells[p]
+            for k in lw.static(range(5)):
+                x[first + k] += dtype(1)
+
+    model = np.zeros(x.shape, int)
+    for reach in (100, 30_000, 2**20 - 5):  # The last leaves too few additions for each cell.
+        for count in (2**16, 2**12):
+            cells = integers(count, 0, reach)
+            spread(cells)
+            np.add.at(model, cells[:, None] + np.arange(5), 1)
+    assert_array_equal(x.to_numpy(), model)
+    assert np.signbit(kept[40])
+
+
 def test_a_loop_does_not_visit_the_blocks_that_it_activates(cpu_and_cuda):
     block = lw.root.pointer(lw.i, 32)
     x = line(block.dense(lw.i, 2))

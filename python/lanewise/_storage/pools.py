@@ -22,6 +22,7 @@ _SPARE_HOST_BYTES = 2**26
 _SPARE_GPU_BYTES = 2**20
 _MAX_SLOTS = 2**31 - 2
 _LEDGER_COLUMNS = 2  # And one for each level.
+_HIGHEST_SLOT = 16  # Where a ledger counts it, in bytes.
 
 
 class Kind(enum.IntEnum):
@@ -74,6 +75,8 @@ class Pool(NamedTuple):
         slots = ledger._extents[0] // row
         if slots < 2:
             raise MemoryError(f"cannot allocate even one sparse cell of {size} bytes")
+        if is_on_host and size:
+            memory = _core.Array(pool=memory, slot_bytes=size, ledger=ledger, counter=_HIGHEST_SLOT)
         return Pool(memory, ledger, slots, size)
 
 

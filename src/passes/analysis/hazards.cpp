@@ -78,9 +78,10 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
   std::int64_t local_bytes = 0;
   walk_inside(loop, [&](const Op& op) {
     prints = prints || op.code == Opcode::Print;
-    calls = calls || (op.code == Opcode::Call && op.attributes.lanes == 1);
+    const bool calls_in_order = op.code == Opcode::Call && !op.attributes.independent;
+    calls = calls || (calls_in_order && op.attributes.lanes == 1);
     has_arrays = has_arrays || works_on_whole_arrays(op);
-    activates = activates || (op.code == Opcode::Call && op.attributes.rare);
+    activates = activates || (calls_in_order && op.attributes.rare);
     if (op.code == Opcode::Slot) {
       local_bytes += scalar_count(op.result()->type.array()) * byte_size(op.result()->dtype());
     }
@@ -96,7 +97,7 @@ std::optional<Hazard> find_hazard(const Op& loop, const std::vector<int>& uses,
 
   if (std::optional<Hazard> race = find_race(loop, context)) return race;
   if (activates)
-    return Hazard{"it writes many cells of sparse fields, and each may need activating"};
+    return Hazard{"it writes many cells of sparse fields, and looks at which are active"};
   if (calls) return Hazard{"it calls a func that is recursive, or too large to inline"};
   if (has_arrays) return Hazard{"each iteration makes arrays, or multiplies them"};
   if (prints) return Hazard{"it prints"};

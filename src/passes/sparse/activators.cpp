@@ -18,7 +18,7 @@ bool is_needed(const Value& parameter, Levels levels) {
 
 }  // namespace
 
-void Activators::call(const Path& path) {
+void Activators::call(const Path& path, bool in_any_order) {
   const std::size_t last = sparse_end(path.levels) - 1;
   const Levels levels = is_list(path.levels) ? path.levels : path.levels.first(last + 1);
   Values needed;
@@ -45,6 +45,7 @@ void Activators::call(const Path& path) {
   Attributes& attributes = b_.call(module_, known->second, std::move(arguments))->attributes;
   attributes.lanes = 1;
   attributes.rare = true;
+  attributes.independent = in_any_order;
 }
 
 }  // namespace lanewise::passes::sparse

@@ -7,7 +7,7 @@
 namespace lanewise::passes::sparse {
 
 /// Functions that activate a cell, made as they are needed. Activating takes much code and little
-/// of the time, so a loop that writes many cells calls these, although that costs it its lanes.
+/// of the time, so a loop that writes many cells calls these. Its lanes take turns at the call.
 class Activators {
  public:
   /// The arguments after `module` are those of the caller's `Nodes`.
@@ -15,8 +15,9 @@ class Activators {
              ir::ValueSpan stored)
       : module_(module), b_(builder), parameters_(parameters), stored_(stored) {}
 
-  /// Does the work of `Nodes::activate_all`.
-  void call(const Path& path);
+  /// Does the work of `Nodes::activate_all`. `in_any_order` says that nothing in the loop can tell
+  /// when a cell becomes active, which lets the loop have lanes.
+  void call(const Path& path, bool in_any_order);
 
  private:
   ir::Module& module_;

@@ -4,12 +4,12 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "ir/rewriter.h"
 #include "passes/sparse/activators.h"
 #include "passes/sparse/nodes.h"
+#include "passes/sparse/stencils.h"
 
 namespace lanewise::passes {
 namespace {
@@ -65,10 +65,32 @@ std::size_t count_written_cells(const Op& loop) {
   return cells.size();
 }
 
-/// The components of an element are updated one by one. Gives how many of `ops` do so, or else 1.
-std::size_t count_like_updates(Ops ops) {
+/// The number of the component that an access selects, if that is constant and in range.
+std::optional<int> component_of(const Access& access) {
+  int component = 0;
+  for (int axis = 0; const Value* index : access.path) {
+    const std::int64_t known = index->constant_int().value_or(-1);
+    const int extent = access.array->type.shape().extent(axis++);
+    if (known < 0 || known >= extent) return std::nullopt;
+    component = (component * extent) + static_cast<int>(known);
+  }
+  return access.path.empty() ? std::nullopt : std::optional(component);
+}
+
+enum class Activation : std::uint8_t { Inline, ByCall, ByCallInAnyOrder };
+
+Activation choose_activation(const Op& loop, const Op* domain_test) {
+  if (count_written_cells(loop) <= kMaxInlineActivations) return Activation::Inline;
+  return minds_activity(loop, domain_test) ? Activation::ByCall : Activation::ByCallInAnyOrder;
+}
+
+/// The components of an element are read or updated in turn. Gives how many of `ops` do so, or
+/// else 1.
+std::size_t count_like_accesses(Ops ops) {
   const Op& first = *ops.front();
-  if (first.code != Opcode::Atomic || sparsity_of(first.operands[0]) == nullptr) return 1;
+  const bool reads_field = first.code == Opcode::Load && has_role(first.operands[0], Role::Field);
+  const bool updates = first.code == Opcode::Atomic && sparsity_of(first.operands[0]) != nullptr;
+  if (!reads_field && !updates) return 1;
   const auto is_like = [&](const Op* op) {
     return op->code == first.code && op->site == first.site && op->attributes == first.attributes &&
            op->operands[0] == first.operands[0] &&
@@ -94,9 +116,11 @@ class SparseLowering : public Rewriter {
     const std::size_t outer = activation_order_.size();
     const bool is_host = !is_callee_ && (region.parent == nullptr ||
                                          (deactivates_ && contains(region, Opcode::Parallel)));
+    const Stencils stencils(region);
     for (Ops rest = region.ops; !rest.empty();) {
-      const Ops run = rest.first(count_like_updates(rest));
+      const Ops run = rest.first(count_like_accesses(rest));
       run_ = run;
+      point_ = deactivates_ ? nullptr : stencils.find(*run.front());
       visit(*run.front());
       if (is_host) sweep(run.front()->site);
       rest = rest.subspan(run.size());
@@ -117,16 +141,23 @@ class SparseLowering : public Rewriter {
     Value* is_active;
   };
 
-  /// The last sparse node on the way, the indices, and how each axis is bounded.
-  using Cell = std::tuple<int, Values, std::vector<std::int64_t>>;
+  /// The way to the cell that an access names.
+  struct Location {
+    Path path;
+    Value* is_inside;
+    std::vector<Expr> distances;  ///< From each axis's origin. The loop's own cell has none.
+    Values report;                ///< For a guard.
+  };
+
+  /// A `block_key` and indices.
+  using Cell = std::pair<std::vector<std::int64_t>, Values>;
 
   void rewrite(const Op& op) override {
     if (op.code == Opcode::Parallel) {
-      const bool outer =
-          std::exchange(activates_inline_, count_written_cells(op) <= kMaxInlineActivations);
       const Op* test = find_domain_test(op);
+      const Activation outer = std::exchange(activation_, choose_activation(op, test));
       test != nullptr ? rewrite_loop(op, *test) : void(copy(op));
-      activates_inline_ = outer;
+      activation_ = outer;
       return;
     }
     if (loop_ && &op == loop_->test) return replace(op.result(), loop_->is_active);
@@ -237,57 +268,80 @@ class SparseLowering : public Rewriter {
 
   // ---- Accesses
 
-  /// Guards the indices as `lower_indices` would. Returns whether they are in bounds too.
-  std::pair<Path, Value*> locate(const Access& access, Bounds bounds) {
-    const ArrayType& array = access.array->type.array();
-    const Levels levels = sparsity_of(access.array)->levels;
+  /// Of these new indices in the array of `op`.
+  Location locate(const Op& op, ValueSpan indices) {
+    const ArrayType& array = op.operands[0]->type.array();
+    const Bounds bounds = op.attributes.bounds;
     Expr is_inside(b, b.boolean(true));
-    if (loop_ && are_indices_of(*loop_->op, access.indices, array)) {
-      return {own_path(*loop_, levels), is_inside};
-    }
-    Values distances;
-    Values report{nullptr};
+    std::vector<Expr> distances;
+    Values report;
     for (int k = 0; k < array.rank(); ++k) {
       const Axis& axis = array.axes[k];
-      const DType given = access.indices[k]->dtype();
+      const DType given = indices[k]->dtype();
       const bool is_narrow = (bit_width(given) < 32 || given == DType::I32) &&
                              std::max(axis.extent, std::abs(axis.origin)) < kHugeSpan;
-      Expr index = expr(access.indices[k]).cast(is_narrow ? DType::I32 : DType::I64);
+      Expr index = Expr(b, indices[k]).cast(is_narrow ? DType::I32 : DType::I64);
       if (bounds == Bounds::Clamp) {
         index = max(min(index, axis.origin + axis.extent - 1), axis.origin);
       }
-      const Expr distance = index - axis.origin;
-      is_inside = is_inside & (distance.cast(unsigned_of(index->dtype())) < axis.extent);
-      distances.push_back(distance);
+      distances.push_back(index - axis.origin);
+      if (bounds == Bounds::Unchecked) continue;
+      is_inside = is_inside & (distances.back().cast(unsigned_of(index->dtype())) < axis.extent);
       report.insert(report.end(), {index, index.like(axis.origin), index.like(axis.extent)});
     }
-    const Path path{levels, cells_of(b, levels, distances), b.zero(DType::I32)};
-    if (distances.empty() || bounds == Bounds::Unchecked) return {path, b.boolean(true)};
-    report[0] = is_inside;
-    b.create(Opcode::Guard, report, {},
-             {.bounds = bounds == Bounds::Raise ? Bounds::Raise : Bounds::Guard});
-    return {path, is_inside};
+    const Levels levels = sparsity_of(op.operands[0])->levels;
+    const Values cells = cells_of(b, levels, {distances.begin(), distances.end()});
+    return {{levels, cells, b.zero(DType::I32)}, is_inside, distances, report};
+  }
+
+  /// Guards the indices as `lower_indices` would.
+  Location locate(const Op& op) {
+    const Access access(op);
+    if (loop_ && are_indices_of(*loop_->op, access.indices, access.array->type.array())) {
+      return {own_path(*loop_, sparsity_of(access.array)->levels), b.boolean(true), {}, {}};
+    }
+    Location location = locate(op, map(access.indices));
+    if (!location.report.empty()) {
+      b.create(Opcode::Guard, concat({location.is_inside}, location.report), {},
+               {.bounds = op.attributes.bounds == Bounds::Raise ? Bounds::Raise : Bounds::Guard});
+    }
+    return location;
+  }
+
+  /// For a write, it activates the cell too.
+  Place look_up(const Op& op, const Location& location) {
+    const Path& path = location.path;
+    if (Access(op).value == nullptr) return nodes_.find(path);
+    return nodes_.find_for_write(path, location.is_inside, [&] {
+      if (activation_ == Activation::Inline) return nodes_.activate_all(path);
+      activators_.call(path, activation_ == Activation::ByCallInAnyOrder);
+    });
+  }
+
+  /// As `look_up`, but a cell in the middle of a stencil takes the place of one of its corners.
+  Place find_block(const Op& op, const Location& location) {
+    if (point_ == nullptr || location.distances.empty()) return look_up(op, location);
+    const auto look_up_point = [&](const Stencil::Offsets& offsets) {
+      if (offsets == point_->offsets) return look_up(op, location);
+      Values indices;
+      for (std::size_t k = 0; const Value* base : point_->stencil->bases()) {
+        indices.push_back(Expr(b, base != nullptr ? map(base) : b.zero(DType::I32)) + offsets[k++]);
+      }
+      return look_up(op, locate(op, indices));
+    };
+    const Place place =
+        point_->stencil->place_of(point_->offsets, location.distances, look_up_point);
+    return {place.slot, Expr(b, place.is_active) & location.is_inside};
   }
 
   /// The fields and components of one cell are often written in turn, and only the first activates.
-  Place activate(const Op& op, const Path& path, Value* is_inside) {
-    const Access access(op);
-    const auto find = [&] {
-      return nodes_.find_for_write(path, is_inside, [&] {
-        activates_inline_ ? nodes_.activate_all(path) : activators_.call(path);
-      });
-    };
-    const std::size_t end = sparse_end(path.levels);
-    if (deactivates_ || end == 0) return find();
-    Cell cell{path.levels[end - 1].node,
-              {access.indices.begin(), access.indices.end()},
-              {static_cast<int>(op.attributes.bounds)}};
-    for (const Axis& axis : access.array->type.array().axes) {
-      std::get<2>(cell).insert(std::get<2>(cell).end(), {axis.origin, axis.extent});
-    }
+  Place activate(const Op& op, const Location& location) {
+    if (deactivates_ || sparse_end(location.path.levels) == 0) return look_up(op, location);
+    const ValueSpan indices = Access(op).indices;
+    const Cell cell{block_key(op), {indices.begin(), indices.end()}};
     if (const auto known = activated_.find(cell); known != activated_.end()) return known->second;
     activation_order_.push_back(cell);
-    return activated_[cell] = find();
+    return activated_[cell] = find_block(op, location);
   }
 
   void rewrite_access(const Op& op) {
@@ -295,19 +349,19 @@ class SparseLowering : public Rewriter {
     const Role role = sparsity_of(access.array)->role;
     if (role == Role::Frozen) return;
     b.bounds = Bounds::Unchecked;
-    const std::pair<Path, Value*> located = locate(access, op.attributes.bounds);
-    const Path& path = located.first;
-    const Expr is_inside(b, located.second);
+    const Location location = locate(op);
+    const Path& path = location.path;
+    const Expr is_inside(b, location.is_inside);
     const bool only_reads = access.value == nullptr;
     if (role == Role::Eraser) return when(b, is_inside, [&] { nodes_.deactivate(path); });
-    const Place place = only_reads ? nodes_.find(path) : activate(op, path, is_inside);
+    const Place place = only_reads ? find_block(op, location) : activate(op, location);
     if (role == Role::Activity || role == Role::Domain) {
       if (only_reads) replace(op.result(), is_inside & place.is_active);
       return;
     }
 
     const Values element = storage_subscripts(path.levels, path.cells, place.slot);
-    if (only_reads) return replace(op.result(), zero_unless(is_inside, transfer(op, element)[0]));
+    if (only_reads) return read_run(element, is_inside);
     Values old;
     Region* then = b.region([&] {
       for (const Op* write : run_) {
@@ -321,21 +375,27 @@ class SparseLowering : public Rewriter {
     replace(old, b.if_(place.is_active, then, otherwise)->results);
   }
 
+  /// Lanes gather a whole element faster than half of its components.
+  void read_run(const Values& element, Value* is_inside) {
+    Value* array = map(run_.front()->operands[0]);
+    const auto is_component = [](const Op* op) { return component_of(Access(*op)).has_value(); };
+    const bool is_whole = run_.size() > 1 && 2 * std::ssize(run_) >= array->type.shape().size() &&
+                          std::ranges::all_of(run_, is_component);
+    Value* whole = is_whole ? b.load(array, element) : nullptr;
+    for (const Op* load : run_) {
+      Value* value = is_whole ? b.extract(whole, component_of(Access(*load)).value_or(0))
+                              : transfer(*load, element)[0];
+      replace(load->result(), zero_unless(is_inside, value));
+    }
+  }
+
   /// Does an access to the storage.
   Values transfer(const Op& op, const Values& element) {
     const Access access(op);
     const Values rest = map(ValueSpan(op.operands).subspan(1 + access.indices.size()));
     Op* stored = copy(op, concat(concat({map(access.array)}, element), rest));
-    if (is_path_inside(access)) stored->attributes.bounds = Bounds::Unchecked;
+    if (access.path.empty() || component_of(access)) stored->attributes.bounds = Bounds::Unchecked;
     return stored->results;
-  }
-
-  static bool is_path_inside(const Access& access) {
-    for (int axis = 0; const Value* index : access.path) {
-      const std::int64_t known = index->constant_int().value_or(-1);
-      if (known < 0 || known >= access.array->type.shape().extent(axis++)) return false;
-    }
-    return true;
   }
 
   Value* zero_unless(Value* condition, Value* value) {
@@ -351,8 +411,9 @@ class SparseLowering : public Rewriter {
   bool is_callee_;
   /// If it does, nothing that was found active is trusted to stay so.
   bool deactivates_;
-  bool activates_inline_ = false;
-  Ops run_;  ///< The op being rewritten, and any updates that go with it.
+  Activation activation_ = Activation::ByCall;
+  Ops run_;  ///< The op being rewritten, and any accesses that go with it.
+  const Stencils::Point* point_ = nullptr;  ///< Of the op being rewritten.
   std::optional<Loop> loop_;
   std::map<Cell, Place> activated_;
   std::vector<Cell> activation_order_;

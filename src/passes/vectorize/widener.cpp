@@ -71,12 +71,40 @@ void Widener::rewrite(const Op& op) {
 /// The call still names the scalar callee: `vectorize` mends that.
 void Widener::widen_call(const Op& op) {
   if (lanes_->steps.are_uniform(op.operands)) return Rewriter::rewrite(op);
+  if (op.attributes.lanes == 1) return call_by_turns(op);
   Values operands{mask()};
   for (const Value* operand : op.operands) operands.push_back(wide(operand));
   Op* call = b.create(Opcode::Call, operands, {}, op.attributes);
   call->attributes.lanes = lanes_->count;
   for (const Value* result : op.results)
     replace(result, b.function().add_result(*call, result->type.with_lanes(lanes_->count)));
+}
+
+/// For a callee that cannot take lanes, and gives nothing.
+void Widener::call_by_turns(const Op& op) {
+  Value* start = b.zero(DType::I32);
+  const auto spill = [&](Value* lanes) {
+    Value* slot = lane_slot(lanes->dtype(), 1);
+    b.write(slot, start, lanes, nullptr, 1);
+    return slot;
+  };
+  Value* active = spill(mask().cast(DType::I32));
+  Values sources;
+  for (const Value* operand : op.operands)
+    sources.push_back(step(operand) == kUniform ? map(operand) : spill(wide(operand)));
+  Region* turn = b.region(std::array{Type(DType::I32)}, [&](ValueSpan lane) {
+    Region* call = b.region([&] {
+      Values operands = sources;
+      for (std::size_t k = 0; k < operands.size(); ++k) {
+        const Value* old = op.operands[k];
+        if (step(old) != kUniform) operands[k] = b.read(sources[k], lane[0], old->type);
+      }
+      copy(op, operands);
+    });
+    b.if_(unequal(Expr(b, b.read(active, lane[0], DType::I32)), 0), call, b.new_region());
+    return Values{};
+  });
+  b.for_(start, b.integer(DType::I32, lanes_->count), {}, turn);
 }
 
 void Widener::widen_function(const Function& source, int count) {

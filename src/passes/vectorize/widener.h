@@ -40,6 +40,7 @@ class Widener : public ir::Rewriter {
   void rewrite_parallel(const ir::Op& loop);
   void rewrite_groups(const ir::Op& loop);
   void widen_call(const ir::Op& op);
+  void call_by_turns(const ir::Op& op);
   void widen_test(const ir::Op& op);
   [[nodiscard]] Step step(const ir::Value* old) const { return lanes_->steps[old]; }
   /// The value with all its lanes.

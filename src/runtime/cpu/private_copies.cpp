@@ -105,6 +105,7 @@ class PrivateCopies::Merge final : public Job {
 
 void* PrivateCopies::claim(const abi::Claim& claim, void* array, std::int64_t low,
                            std::int64_t high) {
+  if (const auto own = pools_.claim(claim, array, high)) return *own;
   const std::int64_t size = byte_size(claim.update.dtype);
   const std::int64_t count = high - low;
   const double copied = static_cast<double>(count) * threads_;
@@ -137,6 +138,7 @@ void* PrivateCopies::claim(const abi::Claim& claim, void* array, std::int64_t lo
 }
 
 void PrivateCopies::merge() noexcept {
+  pools_.merge();
   for (const Share& share : shares_) {
     if (share.copy) continue;
     run_in_parallel(Merge(share, shares_), (share.count + kPieceScalars - 1) / kPieceScalars,

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "runtime/cpu/pool_copies.h"
 #include "runtime/launch_abi.h"
 
 namespace lanewise::runtime::cpu {
@@ -37,6 +38,7 @@ class PrivateCopies {
 
   double iterations_;
   int threads_;
+  PoolCopies pools_{iterations_, threads_};
   std::mutex mutex_;
   std::list<Share> shares_;
 };
