@@ -224,6 +224,20 @@ def test_an_overwrite_that_depends_on_data_is_found_when_it_happens(cpu_and_cuda
         chain.grad(x, np.array([0, 2, 0], np.int32)), lw.sync()
 
 
+def test_an_overwritten_array_is_named_as_it_is_written(cpu_and_cuda):
+    buffers = {0: array([3.0, 4.0])}
+    y = array([0.0, 0.0], seed=1)
+
+    @lw.kernel
+    def square(at: int):
+        for i in y:
+            y[i] = buffers[2 % 2][i] ** 2
+        buffers[2 % 2][at] = 0
+
+    with pytest.raises(lw.LanewiseAssertionError, match=r"write to buffers\[2 % 2\] overwrites"):
+        square.grad(1), lw.sync()
+
+
 def test_one_array_may_be_passed_twice(frontend):
     @lw.kernel
     def multiply(x: Array, w: Array, y: Array):

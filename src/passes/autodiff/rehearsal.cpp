@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "ir/arrays.h"
+#include "ir/search.h"
+#include "support/verbatim.h"
 
 namespace lanewise::passes::autodiff {
 namespace {
@@ -13,13 +15,6 @@ using namespace ir;
 
 constexpr const char* kOverwriteHelp =
     "record the call on an lw.ad.Tape, which saves the old values, or write to another array";
-
-/// So that it stands for itself in a `check`'s format.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char letter : text) result.append(letter == '{' || letter == '}' ? 2 : 1, letter);
-  return result;
-}
 
 }  // namespace
 
@@ -62,11 +57,9 @@ void Rehearsal::replay_op(const Op& op) {
 }
 
 bool is_viewed(const Function& function, const Value* parameter) {
-  bool found = false;
-  walk(function.body(), [&](const Op& op) {
-    found = found || (op.code == Opcode::View && op.operands[0] == parameter);
+  return any_op(function.body(), [&](const Op& op) {
+    return op.code == Opcode::View && op.operands[0] == parameter;
   });
-  return found;
 }
 
 void check_overwrites(Plan& plan, Builder& b, const Values& parameters, const SiteTable& sites) {
@@ -103,7 +96,7 @@ void check_overwrites(Plan& plan, Builder& b, const Values& parameters, const Si
     }
     const std::string message =
         fmt::format("this write to {} overwrites a value which the gradient needs; {}",
-                    escaped(sites[op.site].subject), kOverwriteHelp);
+                    verbatim(sites[op.site].subject), kOverwriteHelp);
     for (Value* was_read : b.components(b.load(mark, subscripts))) {
       b.check(~Expr(b, was_read), message);
     }
