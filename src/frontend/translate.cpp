@@ -8,6 +8,7 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/record.h"
+#include "frontend/unused_parameters.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -52,28 +53,6 @@ void yield_results(Context& context, const Value& result) {
   }
 }
 
-/// So that a call spends nothing on them.
-void drop_unused_parameters(ir::Function& entry, std::vector<Binding>& bindings) {
-  std::vector<bool> is_used(entry.value_count());
-  const auto use = [&](const ir::Values& values) {
-    for (const ir::Value* value : values) is_used[value->id] = true;
-  };
-  use(entry.body().yields);
-  ir::walk(entry.body(), [&](const ir::Op& op) {
-    use(op.operands);
-    for (const ir::Region* region : op.regions) use(region->yields);
-  });
-  const ir::Values parameters = std::exchange(entry.body().arguments, {});
-  std::vector<Binding> all = std::exchange(bindings, {});
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
-    // Lowering one sparse array brings others of its tree into use.
-    const ir::Type& type = parameters[k]->type;
-    if (!is_used[parameters[k]->id] && !(type.is_array() && type.array().sparsity)) continue;
-    entry.body().arguments.push_back(parameters[k]);
-    bindings.push_back(std::move(all[k]));
-  }
-}
-
 }  // namespace
 
 Translation translate_kernel(nb::handle definition, std::span<const Argument> arguments,
@@ -92,7 +71,7 @@ Translation translate_kernel(nb::handle definition, std::span<const Argument> ar
   const Values values = state.inputs.add_parameters(source, arguments);
   yield_results(state, kernel::Dialect(state, source, kernel::Dialect::Role::Kernel).run(values));
   state.inputs.finish(frame.captures);
-  drop_unused_parameters(entry, translation.bindings);
+  drop_unused_parameters(translation);
   return std::move(translation);
 }
 

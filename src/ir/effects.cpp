@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/call_graph.h"
+#include "ir/channels.h"
 
 namespace lanewise::ir {
 namespace {
@@ -21,11 +22,9 @@ void mark(const Value* array, std::vector<bool>& is_written) {
     for (const Value* operand : op->operands) mark(operand, is_written);
   }
   if (op->regions.empty()) return;
-  const Values& siblings = array->def != nullptr ? op->results : array->region->arguments;
-  const auto from_end = siblings.end() - std::ranges::find(siblings, array);
-  mark(*(op->regions.back()->yields.end() - from_end), is_written);
-  const Values& others = op->code == Opcode::If ? op->regions[0]->yields : op->operands;
-  mark(*(others.end() - from_end), is_written);
+  const Channel channel(*array);
+  mark(channel.first_source(), is_written);
+  mark(channel.second_source(), is_written);
 }
 
 std::vector<bool> summarise(const Function& function, const Summaries& summaries) {

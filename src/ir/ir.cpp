@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ir/search.h"
+
 namespace lanewise::ir {
 
 const Op* Value::defined_by(Opcode code) const {
@@ -105,9 +107,7 @@ std::vector<int> count_uses(const Function& function) {
 }
 
 bool contains(const Region& region, Opcode code) {
-  bool found = false;
-  walk(region, [&](const Op& op) { found = found || op.code == code; });
-  return found;
+  return any_op(region, [&](const Op& op) { return op.code == code; });
 }
 
 bool is_access(Opcode code) {

@@ -4,6 +4,7 @@
 
 #include "ir/arrays.h"
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 
 namespace lanewise::passes {
@@ -32,9 +33,7 @@ bool is_candidate(const Op& op) {
 }  // namespace
 
 void demote_atomics(Function& function, const Context& context) {
-  bool has_candidate = false;
-  walk(function.body(), [&](const Op& op) { has_candidate = has_candidate || is_candidate(op); });
-  if (!has_candidate) return;
+  if (!any_op(function.body(), is_candidate)) return;
   std::unordered_set<const Op*> contended;
   for (const Op* loop : parallel_loops(function)) {
     for (SharedAccesses& group : shared_accesses(*loop, context)) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/cost.h"
 #include "passes/analysis/hazards.h"
 #include "passes/analysis/loops.h"
@@ -79,11 +80,7 @@ class LanePlacer {
   std::vector<int> uses_;
 };
 
-bool needs_host(const Op& loop) {
-  bool found = false;
-  walk_inside(loop, [&](const Op& op) { found = found || works_on_whole_arrays(op); });
-  return found;
-}
+bool needs_host(const Op& loop) { return any_op_inside(loop, works_on_whole_arrays); }
 
 /// The parallel loop that is all that `loop` does, if their indices have one type.
 const Op* sole_inner_loop(const Op& loop) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "ir/channels.h"
+
 namespace lanewise::passes {
 namespace {
 
@@ -15,14 +17,7 @@ bool is_root(const Op& op) {
   return op.code == Opcode::While || effect == Effect::Writes || effect == Effect::Observable;
 }
 
-/// How many of an op's operands are not carried values.
-std::size_t fixed_operands(const Op& op) {
-  const bool carries = op.code == Opcode::For || op.code == Opcode::While;
-  return op.operands.size() - (carries ? op.results.size() : 0);
-}
-
-/// A control op's k-th result, the k-th of the last values of its regions' arguments, and the k-th
-/// of what they yield, live and die together. Call them a channel.
+/// The values of one channel live and die together.
 class Sweeper {
  public:
   explicit Sweeper(Function& function) : is_live_(function.value_count()) {
@@ -48,13 +43,9 @@ class Sweeper {
   void need(const Op& first) {
     for (const Op* op = &first; op != nullptr && live_ops_.insert(op).second;
          op = op->parent->parent) {
-      for (const Value* operand : ValueSpan(op->operands).first(fixed_operands(*op))) need(operand);
+      for (const Value* operand : fixed_operands(*op)) need(operand);
       if (op->code == Opcode::While) need(op->regions[0]->yields[0]);
     }
-  }
-
-  static bool yields_channels(const Region& region) {
-    return region.parent->code != Opcode::While || &region == region.parent->regions[1];
   }
 
   void trace(const Value& value) {
@@ -62,16 +53,11 @@ class Sweeper {
     if (op == nullptr) return;
     need(*op);
     if (op->regions.empty()) return;
-    const Values& siblings = value.def != nullptr ? op->results : value.region->arguments;
-    const auto from_end =
-        static_cast<std::size_t>(siblings.end() - std::ranges::find(siblings, &value));
-    if (from_end > op->results.size()) return;  // A loop index.
-    const auto channel = [&](const Values& values) { return values[values.size() - from_end]; };
-    need(channel(op->results));
-    if (op->code != Opcode::If) need(channel(op->operands));
-    for (const Region* region : op->regions) {
-      if (yields_channels(*region)) need(channel(region->yields));
-    }
+    const Channel channel(value);
+    if (!channel.exists()) return;
+    need(channel.in(op->results));
+    need(channel.first_source());
+    need(channel.second_source());
   }
 
   void drop_dead_channels(Values& values, const Values& results) const {

@@ -7,35 +7,28 @@
 #include <cmath>
 #include <optional>
 
+#include "frontend/python.h"
 #include "python/errors.h"
 #include "python/numpy.h"
 
 namespace lanewise::python {
 namespace {
 
+using frontend::is_sequence;
 using ir::DType;
 
 /// What `Matrix._view` and `unwrap` know, so that we can do their work with no Python frame.
 struct MatrixClass {
-  nb::handle type;
-  std::array<nb::handle, 3> by_rank;
-  nb::handle data_attribute;
+  nb::handle type = frontend::import_from("lanewise._lang.matrix", "Matrix");
+  std::array<nb::handle, 3> by_rank{nb::handle(), of_rank(1), of_rank(2)};
+  nb::handle data_attribute = PyUnicode_InternFromString("_data");
+
+  [[nodiscard]] nb::handle of_rank(int rank) const {
+    return nb::object(type.attr("_classes")[nb::int_(rank)]).release();
+  }
 };
 
-/// Found on first use, since the Python package imports the extension. The GIL may change hands
-/// during an import, which rules out a static initialiser's lock.
-const MatrixClass& matrix_class() {
-  static MatrixClass found;
-  if (!found.type) {
-    nb::object type = nb::module_::import_("lanewise._lang.matrix").attr("Matrix");
-    for (const int rank : {1, 2}) {
-      found.by_rank[rank] = nb::object(type.attr("_classes")[nb::int_(rank)]).release();
-    }
-    found.data_attribute = PyUnicode_InternFromString("_data");
-    found.type = type.release();
-  }
-  return found;
-}
+const MatrixClass& matrix_class() { return frontend::imported<MatrixClass>(); }
 
 [[noreturn, gnu::cold]] void refuse_type(nb::handle object, DType dtype) {
   throw Error(errors().runtime_type,
@@ -81,10 +74,6 @@ Word read_float(nb::handle number, DType dtype, Conversion conversion) {
   if (is_float(dtype) || dtype == DType::U1) return float_bits(value, dtype);
   if (!std::isfinite(value)) refuse_range(number, dtype);
   return read_int(checked(PyLong_FromDouble(value)), dtype);
-}
-
-bool is_list_or_tuple(nb::handle object) {
-  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
 /// NumPy's scalars, and arrays of no axes from any library.
@@ -135,11 +124,11 @@ bool copy_components(nb::handle array, DType dtype, ir::Shape shape, Word* words
 bool read_nested(nb::handle object, std::span<const std::int64_t> extents, DType dtype,
                  Conversion conversion, Word*& words) {
   nb::object items = nb::borrow(object);
-  if (!PyFloat_Check(items.ptr()) && !PyLong_Check(items.ptr()) && !is_list_or_tuple(items)) {
+  if (!PyFloat_Check(items.ptr()) && !PyLong_Check(items.ptr()) && !is_sequence(items)) {
     items = unwrap_matrix(items);
     if (is_numpy_array_type(Py_TYPE(items.ptr()))) items = items.attr("tolist")();
   }
-  if (!is_list_or_tuple(items)) {
+  if (!is_sequence(items)) {
     // A column's entries need no lists of their own.
     if (!extents.empty() && (extents.size() > 1 || extents[0] != 1)) return false;
     *words++ = read_scalar(items, dtype, conversion);
@@ -178,8 +167,7 @@ void read_components(nb::handle object, DType dtype, ir::Shape shape, Conversion
       copy_components(source, dtype, shape, words)) {
     return;
   }
-  const bool has_axes =
-      is_array ? nb::cast<int>(source.attr("ndim")) > 0 : is_list_or_tuple(source);
+  const bool has_axes = is_array ? nb::cast<int>(source.attr("ndim")) > 0 : is_sequence(source);
   if (!has_axes && conversion == Conversion::Store) {
     std::fill_n(words, shape.size(), read_scalar(source, dtype, conversion));
     return;

@@ -3,33 +3,27 @@
 #include <string>
 #include <string_view>
 
+#include "frontend/python.h"
 #include "python/devices.h"
 #include "python/errors.h"
 
 namespace lanewise::python {
 namespace {
 
+constexpr const char* kSupport = "lanewise._storage.torch_support";
+
 /// Looked up once, since a warm call has no time for names.
 struct Torch {
-  nb::handle is_neg, requires_grad, is_leaf, grad;
-  nb::handle increment_versions, gradient_of;
+  nb::handle tensor = frontend::import_from("torch", "Tensor");
+  nb::handle is_neg = nb::getattr(tensor, "is_neg").release();
+  nb::handle requires_grad = nb::getattr(tensor, "requires_grad").release();
+  nb::handle is_leaf = nb::getattr(tensor, "is_leaf").release();
+  nb::handle grad = nb::getattr(tensor, "grad").release();
+  nb::handle increment_versions = frontend::import_from(kSupport, "increment_versions");
+  nb::handle gradient_of = frontend::import_from(kSupport, "gradient_of");
 };
 
-/// The GIL may change hands during an import, which rules out a static initialiser's lock.
-const Torch& torch() {
-  static Torch found;
-  if (!found.is_neg) [[unlikely]] {
-    const nb::module_ support = nb::module_::import_("lanewise._storage.torch_support");
-    const nb::object tensor = support.attr("torch").attr("Tensor");
-    const auto find = [](nb::handle scope, const char* name) {
-      return nb::getattr(scope, name).release();
-    };
-    found = {
-        find(tensor, "is_neg"), find(tensor, "requires_grad"),       find(tensor, "is_leaf"),
-        find(tensor, "grad"),   find(support, "increment_versions"), find(support, "gradient_of")};
-  }
-  return found;
-}
+const Torch& torch() { return frontend::imported<Torch>(); }
 
 nb::object call(nb::handle function, PyObject* argument) {
   return checked(PyObject_Vectorcall(function.ptr(), &argument, 1, nullptr));

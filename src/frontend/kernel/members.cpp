@@ -1,7 +1,6 @@
 #include "frontend/kernel/members.h"
 
 #include <algorithm>
-#include <string_view>
 
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
@@ -146,23 +145,6 @@ ir::Value* extract(Context& context, ir::Value* aggregate, std::span<const Pick>
   return builder.make(view.type().shape(), std::move(components));
 }
 
-/// A reference if `object` is one, so that the result can be assigned.
-Value select(Context& context, const Value& object, std::span<const Pick> picks, Node written) {
-  const bool is_runtime =
-      std::ranges::any_of(picks, [](const Pick& pick) { return pick.index != nullptr; });
-  if (const auto* whole = context.get<Reference>(object)) {
-    Reference part = *whole;
-    if (is_runtime && part.site == kNoSite) part.site = context.access_site(written);
-    if (narrow(part, picks)) return context.symbol(std::move(part));
-  }
-  ir::Value* aggregate = to_ir(context, object);
-  if (!is_runtime) return context.symbol(extract(context, aggregate, picks));
-  Reference spilled = declare(context, aggregate);
-  spilled.site = context.access_site(written);
-  narrow(spilled, picks);
-  return context.symbol(load(context, spilled));
-}
-
 std::vector<Pick> to_picks(Context& context, const Value& index, const ir::Type& type) {
   const Values flat = flatten_index(context, index);
   if (type.is_scalar())
@@ -200,69 +182,6 @@ Value static_subscript(Context& context, const Value& object, const Value& index
   return checked(PyObject_GetItem(object.ptr(), index.ptr()));
 }
 
-/// What Quadrants programs order their loops by. Code is specialised on the innermost axis alone,
-/// so the others are taken to go round in order.
-Value likely_layout(const ir::ArrayType& type) {
-  const auto is_packed = [](const ir::Axis& axis) { return axis.stride != ir::kDynamic; };
-  const auto next = std::ranges::find_if(type.axes, is_packed) - type.axes.begin() + 1;
-  if (next >= type.rank()) return nb::none();
-  Values axes;
-  for (int k = 0; k < type.rank(); ++k) axes.push_back(nb::int_((next + k) % type.rank()));
-  return to_tuple(axes);
-}
-
-/// Null if an array has no such attribute of its own in a kernel.
-Value array_attribute(Context& context, const Value& object, const ir::ArrayType& type,
-                      std::string_view name, Node written) {
-  if (name == "dtype") return from_dtype(type.dtype);
-  if (name == "element_shape") {
-    return Value(nb::module_::import_("lanewise._lang.python_builtins").attr("ElementShape"))(
-        from_shape(type.element));
-  }
-  if (name == "fill") return bind_method(language().fill_array, object);
-  if (name == "n" && type.element.rank != 0) return nb::int_(type.element.rows);
-  if (name == "m" && type.element.rank != 0) return nb::int_(type.element.cols);
-  if (name == "size" && type.rank() == 1 && !type.is_static()) {
-    return context.symbol(runtime_extent(context, array_of(context, object, written), 0));
-  }
-  if (name == "_qd_layout" && !type.is_static()) return likely_layout(type);
-  if (name != "shape") return {};
-  Values extents;
-  for (int axis = 0; axis < type.rank(); ++axis) {
-    const std::int64_t extent = type.axes[axis].extent;
-    extents.push_back(
-        extent == ir::kDynamic
-            ? context.symbol(runtime_extent(context, array_of(context, object, written), axis))
-            : nb::int_(extent));
-  }
-  return to_tuple(extents);
-}
-
-/// Null if a runtime vector or matrix has no such attribute.
-Value aggregate_attribute(Context& context, const Value& object, ir::Shape shape, nb::handle name,
-                          Node written) {
-  const std::string text = to_text(name);
-  if (text == "n") return nb::int_(shape.rows);
-  if (text == "m") return nb::int_(shape.cols);
-  if (text == "ndim") return nb::int_(shape.rank);
-  if (Value member = nb::getattr(language().matrix, name, nb::none()); !member.is_none()) {
-    const Value declared = language().matrix.attr("__dict__").attr("get")(name);
-    if (PyObject_TypeCheck(declared.ptr(), &PyStaticMethod_Type)) return member;
-    return PyFunction_Check(member.ptr()) ? bind_method(member, object) : Value();
-  }
-  if (shape.rank != 1) return {};
-  const Value positions = language().swizzle(name, 4);
-  if (positions.is_none()) return {};
-  Pick pick{nb::len(positions) == 1 ? Pick::Kind::One : Pick::Kind::Several};
-  for (const nb::handle position : positions) {
-    pick.positions.push_back(nb::cast<int>(position));
-    if (pick.positions.back() < shape.rows) continue;
-    throw context.error(ErrorKind::Syntax, "a vector of {} has no component '{}'", shape.rows,
-                        text[pick.positions.size() - 1]);
-  }
-  return select(context, object, {&pick, 1}, written);
-}
-
 }  // namespace
 
 bool is_storage(Context& context, nb::handle value) {
@@ -278,6 +197,23 @@ ir::Value* runtime_extent(Context& context, const Array& array, int axis) {
   return builder.cast(builder.extent(array.root, axis), context.options.default_ip);
 }
 
+Value pick_components(Context& context, const Value& object, std::span<const Pick> picks,
+                      Node written) {
+  const bool is_runtime =
+      std::ranges::any_of(picks, [](const Pick& pick) { return pick.index != nullptr; });
+  if (const auto* whole = context.get<Reference>(object)) {
+    Reference part = *whole;
+    if (is_runtime && part.site == kNoSite) part.site = context.access_site(written);
+    if (narrow(part, picks)) return context.symbol(std::move(part));
+  }
+  ir::Value* aggregate = to_ir(context, object);
+  if (!is_runtime) return context.symbol(extract(context, aggregate, picks));
+  Reference spilled = declare(context, aggregate);
+  spilled.site = context.access_site(written);
+  narrow(spilled, picks);
+  return context.symbol(load(context, spilled));
+}
+
 Value items_of_aggregate(Context& context, const Value& aggregate) {
   const ir::Type type = as_symbol(aggregate)->type;
   if (!type.is_aggregate()) {
@@ -286,19 +222,19 @@ Value items_of_aggregate(Context& context, const Value& aggregate) {
   Values items;
   for (int k = 0; k < type.shape().rows; ++k) {
     const Pick pick{Pick::Kind::One, {k}};
-    items.push_back(select(context, aggregate, {&pick, 1}, {}));
+    items.push_back(pick_components(context, aggregate, {&pick, 1}, {}));
   }
   return to_list(items);
 }
 
 Value subscript_of(Context& context, const Value& object, const Value& index, Node written) {
   if (const Symbol* symbol = as_symbol(object); symbol != nullptr && symbol->type.is_numeric()) {
-    return select(context, object, to_picks(context, index, symbol->type), written);
+    return pick_components(context, object, to_picks(context, index, symbol->type), written);
   }
   if (is_static_matrix(object)) {
     const ir::Type type(ir::DType::I32, shape_of_type(object));
     const std::vector<Pick> picks = to_picks(context, index, type);
-    if (holds_symbol(index)) return select(context, object, picks, written);
+    if (holds_symbol(index)) return pick_components(context, object, picks, written);
     return static_subscript(context, object, to_tuple(flatten_index(context, index)));
   }
   if (is_struct_array(object)) {
@@ -311,21 +247,6 @@ Value subscript_of(Context& context, const Value& object, const Value& index, No
   }
   if (is_storage(context, object)) return element_of(context, object, index, written);
   return static_subscript(context, object, index);
-}
-
-Value attribute_of(Context& context, const Value& object, nb::handle name, Node written) {
-  const Symbol* symbol = as_symbol(object);
-  Value found;
-  if (symbol != nullptr && symbol->type.is_numeric() && to_text(name) == "is_tensor") {
-    found = nb::cpp_function([is_tensor = symbol->type.is_aggregate()] { return is_tensor; });
-  } else if (symbol != nullptr && symbol->type.is_aggregate()) {
-    found = aggregate_attribute(context, object, symbol->type.shape(), name, written);
-  } else if (is_storage(context, object)) {
-    found = array_attribute(context, object, *context.array_type(object), to_text(name), written);
-  }
-  if (found.is_valid()) return found;
-  if (symbol == nullptr) return nb::getattr(object, name);
-  throw context.error(ErrorKind::Type, "{} has no attribute {}", describe(object), to_repr(name));
 }
 
 }  // namespace lanewise::frontend::kernel

@@ -1,12 +1,17 @@
-// What `object[index]` and `object.name` mean. `written` is the object in the user's source.
+// What `object[index]` means. `written` is the object in the user's source.
 #pragma once
+
+#include <span>
 
 #include "frontend/context.h"
 
 namespace lanewise::frontend::kernel {
 
 Value subscript_of(Context& context, const Value& object, const Value& index, Node written);
-Value attribute_of(Context& context, const Value& object, nb::handle name, Node written);
+
+/// Part of a runtime vector or matrix. It is a reference if `object` is one, so it can be assigned.
+Value pick_components(Context& context, const Value& object, std::span<const Pick> picks,
+                      Node written);
 
 /// A list of the components of a runtime vector, or of the rows of a runtime matrix.
 Value items_of_aggregate(Context& context, const Value& aggregate);

@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "ir/arrays.h"
+#include "ir/channels.h"
+#include "ir/search.h"
 
 namespace lanewise::passes {
 namespace {
@@ -61,15 +63,14 @@ bool is_careful_sum(const Op& reduce) {
 
 bool works_on_whole_arrays(const Op& op) {
   const Rule rule = rule_of(op.code);
-  return rule == Rule::Alloc || rule == Rule::Matmul || rule == Rule::Factor ||
-         (!op.regions.empty() && std::ranges::any_of(op.results, &Type::is_array, &Value::type));
+  return rule == Rule::Alloc || rule == Rule::Matmul || rule == Rule::Factor || carries_arrays(op);
 }
 
 bool is_for_host(const Op& op) {
-  if (op.code == Opcode::Parallel || works_on_whole_arrays(op)) return true;
-  return std::ranges::any_of(op.regions, [](const Region* region) {
-    return std::ranges::any_of(region->ops, [](const Op* nested) { return is_for_host(*nested); });
-  });
+  const auto is_itself = [](const Op& any) {
+    return any.code == Opcode::Parallel || works_on_whole_arrays(any);
+  };
+  return is_itself(op) || any_op_inside(op, is_itself);
 }
 
 Opcode combiner_of(const Op& atomic) {
@@ -93,10 +94,10 @@ Values written_arrays(const Op& op) {
 }
 
 bool cooperates(const Op& op) {
-  if (op.code == Opcode::Barrier || op.code == Opcode::Shuffle) return true;
-  return std::ranges::any_of(op.regions, [](const Region* region) {
-    return std::ranges::any_of(region->ops, [](const Op* nested) { return cooperates(*nested); });
-  });
+  const auto waits = [](const Op& any) {
+    return any.code == Opcode::Barrier || any.code == Opcode::Shuffle;
+  };
+  return waits(op) || any_op_inside(op, waits);
 }
 
 std::vector<Op*> parallel_loops(const Function& function) {

@@ -9,6 +9,7 @@
 #include "passes/analysis/hazards.h"
 #include "passes/analysis/loops.h"
 #include "passes/autodiff/forms.h"
+#include "passes/loops/nests.h"
 
 namespace lanewise::passes::autodiff {
 namespace {
@@ -103,7 +104,7 @@ class Orderer : public Rewriter {
   }
 
   void rewrite(const Op& op) override {
-    if (serial_.contains(&op)) return nest(op, 0);
+    if (serial_.contains(&op)) return serialize_loop(*this, op);
     const bool is_plain_sum = op.code == Opcode::Atomic && is_blind(op) && is_sum(op);
     if (!is_update(op) || is_plain_sum || kept_.contains(&op)) return void(copy(op));
     const Access access(op);
@@ -113,17 +114,6 @@ class Orderer : public Rewriter {
     Value* value = b.cast(map(access.value), old->dtype());
     b.store(array, subscripts, b.apply(op.attributes.combiner, {old, value}));
     if (!op.results.empty()) replace(op.result(), old);
-  }
-
-  void nest(const Op& loop, std::size_t axis) {
-    const Region& old = *loop.regions[0];
-    if (axis == old.arguments.size()) return void(splice(old));
-    Region* body = b.region(std::array{old.arguments[axis]->type}, [&](ValueSpan index) {
-      replace(old.arguments[axis], index[0]);
-      nest(loop, axis + 1);
-      return Values{};
-    });
-    b.for_(map(loop.operands[2 * axis]), map(loop.operands[(2 * axis) + 1]), {}, body);
   }
 
   const Function& source_;

@@ -7,6 +7,8 @@
 #include <unordered_set>
 
 #include "ir/arrays.h"
+#include "ir/channels.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 #include "passes/autodiff/forms.h"
 
@@ -17,25 +19,15 @@ using namespace ir;
 
 bool is_array(const Value* value) { return value->type.is_array(); }
 
-bool carries_arrays(const Op& op) {
-  return !op.regions.empty() && std::ranges::any_of(op.results, is_array);
-}
-
 bool is_absent(const Value* array) {
   return root_of(array)->defined_by(Opcode::NoArray) != nullptr;
-}
-
-bool yields_channels(const Region& region) {
-  return region.parent->code != Opcode::While || &region == region.parent->regions[1];
 }
 
 /// For a loop's argument, the result in the same position; otherwise the array's root.
 const Value* variable_of(const Value* array) {
   const Value* root = root_of(array);
   if (root->def != nullptr || is_parameter(root)) return root;
-  const Values& siblings = root->region->arguments;
-  return *(root->region->parent->results.end() -
-           (siblings.end() - std::ranges::find(siblings, root)));
+  return Channel(*root).in(root->region->parent->results);
 }
 
 /// Decides whether copies can stand in for references. A copy is as good if the old name is not
@@ -187,10 +179,8 @@ class Pinner : public Rewriter {
     if (const Value* given = given_extent(array, axis)) return early(given, op);
     const Value* variable = variable_of(array);
     const Op& owner = *variable->def;
-    const auto from_end = owner.results.end() - std::ranges::find(owner.results, variable);
-    const auto channel = [&](const Values& values) { return *(values.end() - from_end); };
-    const Value* first = channel(is_loop(owner.code) ? owner.operands : owner.regions[0]->yields);
-    const Value* second = channel(owner.regions.back()->yields);
+    const Value* first = Channel(*variable).first_source();
+    const Value* second = Channel(*variable).second_source();
     if (!is_absent(first) && !is_loop(owner.code) && &owner == &op) {
       return b.select(map(op.operands[0]), early_extent(first, axis, op),
                       early_extent(second, axis, op));
@@ -286,9 +276,7 @@ class Pinner : public Rewriter {
 }  // namespace
 
 void pin_arrays(Function& function) {
-  bool has_any = false;
-  walk(function.body(), [&](const Op& op) { has_any = has_any || carries_arrays(op); });
-  if (!has_any) return;
+  if (!any_op(function.body(), carries_arrays)) return;
   Aliasing(function).check();
   rewrite_with<Pinner>(function);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/channels.h"
 #include "passes/autodiff/forms.h"
 
 namespace lanewise::passes::autodiff {
@@ -9,15 +10,12 @@ namespace {
 
 using namespace ir;
 
-/// The operands that are not carried values.
-ValueSpan fixed_operands(const Op& op) {
-  const bool carries = op.code == Opcode::For || op.code == Opcode::While;
-  if (op.code == Opcode::WithDerivative) return ValueSpan(op.operands).first(1);
-  return ValueSpan(op.operands).first(op.operands.size() - (carries ? op.results.size() : 0));
+/// A replay has no use for the model of a named derivative.
+ValueSpan needed_operands(const Op& op) {
+  return op.code == Opcode::WithDerivative ? ValueSpan(op.operands).first(1) : fixed_operands(op);
 }
 
-/// The value that stands for each of a control op's channels: all that it takes, carries, yields
-/// and gives in one position.
+/// The value that stands for each of a control op's channels.
 ValueSpan channels_of(const Op& op) {
   if (op.code == Opcode::If) return op.results;
   return ValueSpan(op.regions.back()->arguments).last(op.results.size());
@@ -52,7 +50,7 @@ void Slice::mark(const Value* value) {
 void Slice::mark(const Op* op) {
   for (; op != scope_->parent && has_op_.insert(op).second; op = parent_of(*op)) {
     ops_.push_back(op);
-    for (const Value* operand : fixed_operands(*op)) mark(operand);
+    for (const Value* operand : needed_operands(*op)) mark(operand);
     if (op->code != Opcode::While) continue;
     mark(op->regions[0]->yields[0]);
     mark(SerialLoop(*op).index);
@@ -72,14 +70,11 @@ void Slice::trace(const Value& value) {
   const Op* op = value.def != nullptr ? value.def : value.region->parent;
   mark(op);
   if (op->regions.empty()) return;
-  const Values& siblings = value.def != nullptr ? op->results : value.region->arguments;
-  const auto from_end =
-      static_cast<std::size_t>(siblings.end() - std::ranges::find(siblings, &value));
-  if (from_end > op->results.size()) return;  // A loop's index.
-  const auto channel = [&](ValueSpan values) { return values[values.size() - from_end]; };
-  mark(channel(channels_of(*op)));
-  mark(channel(op->regions.back()->yields));
-  mark(channel(op->code == Opcode::If ? op->regions[0]->yields : op->operands));
+  const Channel channel(value);
+  if (!channel.exists()) return;
+  mark(channel.in(channels_of(*op)));
+  mark(channel.second_source());
+  mark(channel.first_source());
 }
 
 void Replayer::replay(const Region& region, const Slice& slice) {

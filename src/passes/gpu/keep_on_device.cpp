@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 #include "passes/remove_dead_code.h"
 
@@ -11,6 +12,10 @@ namespace lanewise::passes {
 namespace {
 
 using namespace ir;
+
+bool carries_on_host(const Op& op) {
+  return !op.regions.empty() && !op.results.empty() && is_for_host(op);
+}
 
 /// The values that depend on a read.
 class Derived {
@@ -60,7 +65,7 @@ class Demoter : public Rewriter {
 
  private:
   void rewrite(const Op& op) override {
-    if (op.regions.empty() || op.results.empty() || !is_for_host(op)) return void(copy(op));
+    if (!carries_on_host(op)) return void(copy(op));
     const std::size_t count = op.results.size();
     Values slots(count);
     for (std::size_t k = 0; k < count; ++k) {
@@ -105,11 +110,7 @@ class Demoter : public Rewriter {
 
 void keep_on_device(Module& module) {
   Function& host = module.entry();
-  bool carries = false;
-  walk(host.body(), [&](const Op& op) {
-    carries = carries || (!op.regions.empty() && !op.results.empty() && is_for_host(op));
-  });
-  if (!carries) return;
+  if (!any_op(host.body(), carries_on_host)) return;
   rewrite_with<Demoter>(host);
   remove_dead_code(host);
 }

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 
 namespace lanewise::passes {
@@ -30,12 +31,11 @@ struct Copy {
 const Op* plain_stride_loop(const Function& task) {
   const auto loop = std::ranges::find(task.body().ops, Opcode::While, &Op::code);
   if (task.task->block_size == 1 || loop == task.body().ops.end()) return nullptr;
-  bool is_plain = !cooperates(**loop);
-  walk_inside(**loop, [&](const Op& op) {
-    is_plain = is_plain && op.code != Opcode::BlockArray && op.code != Opcode::Check &&
-               op.code != Opcode::Call && op.attributes.bounds != Bounds::Raise;
-  });
-  return is_plain ? *loop : nullptr;
+  const auto may_strand_threads = [](const Op& op) {
+    return op.code == Opcode::BlockArray || op.code == Opcode::Check || op.code == Opcode::Call ||
+           op.attributes.bounds == Bounds::Raise;
+  };
+  return cooperates(**loop) || any_op_inside(**loop, may_strand_threads) ? nullptr : *loop;
 }
 
 /// 0 if the array is better left alone.
@@ -53,8 +53,7 @@ std::vector<Copy> choose_copies(const Function& task, const Op& loop) {
     if (rule_of(op.code) == Rule::ArrayProperty) return;
     for (const Value* array : op.operands) {
       if (!array->type.is_array()) continue;
-      const Opcode own = op.attributes.combiner;
-      const Opcode merger = own == Opcode::Sub ? Opcode::Add : own;
+      const Opcode merger = combiner_of(op);
       const bool suits = op.code == Opcode::Update && uses[op.result()->id] == 0 &&
                          is_defined_inside(*op.result(), loop) &&
                          combiners[array->id].value_or(merger) == merger;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/unused_parameters.h"
 #include "python/array.h"
 #include "python/errors.h"
 
@@ -65,19 +66,6 @@ bool have_same_indices(const ir::ArrayType& a, const Word* a_words, const ir::Ar
     if (a.axes[axis].origin != b.axes[axis].origin) return false;
   }
   return true;
-}
-
-/// So that a call spends nothing on them, and an alias does not count as an overlap.
-void drop_unused_parameters(frontend::Translation& translation) {
-  ir::Function& entry = translation.module.entry();
-  const std::vector<int> uses = count_uses(entry);
-  const ir::Values parameters = std::exchange(entry.body().arguments, {});
-  std::vector<frontend::Binding> bindings = std::exchange(translation.bindings, {});
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
-    if (uses[parameters[k]->id] == 0) continue;
-    entry.body().arguments.push_back(parameters[k]);
-    translation.bindings.push_back(std::move(bindings[k]));
-  }
 }
 
 }  // namespace
@@ -239,7 +227,7 @@ std::unique_ptr<Specialization> Derivatives::Bound::specialize(
     translation.bindings.insert(translation.bindings.end(),
                                 1 + std::ranges::count(twins, parameter), binding);
   }
-  drop_unused_parameters(translation);
+  frontend::drop_unused_parameters(translation);
   return std::make_unique<Specialization>(std::move(translation), signature_, arguments_,
                                           owner_.primal_.session());
 }
