@@ -36,6 +36,11 @@ def check_ghosts(shape, dtype, element, ghost, periodic, **layout):
     for box in (grid.interior, *grid.border):
         cover[tuple(slice(*span) for span in box)] += 1
     assert (grid.all_reduce(cover) == 1).all()
+    for axis, (depth, wraps) in enumerate(zip(grid.ghost, grid.periodic)):
+        (begin, end), (low, high) = grid.owned[axis], grid.interior[axis]
+        begin += depth if wraps or begin > 0 else 0
+        end -= depth if wraps or end < shape[axis] else 0
+        assert range(low, high) == range(begin, end)
 
 
 def check_exchanges():

@@ -40,12 +40,15 @@ def part(shape: Numbers, ranks: Numbers, place: Numbers) -> Box:
     return tuple((n * k // r, n * (k + 1) // r) for n, r, k in zip(shape, ranks, place))
 
 
-def peel(box: Box, depth: Numbers) -> tuple[Box, tuple[Box, ...]]:
-    """Split a box into its core, which may be empty, and the slabs of a rind of this depth."""
+def peel(box: Box, depths: Sequence[tuple[int, int]]) -> tuple[Box, tuple[Box, ...]]:
+    """Split a box into its core, which may be empty, and the slabs of its rind.
+
+    `depths` has that of the rind at each end of each axis.
+    """
     core, rind = list(box), []
-    for axis, ((begin, end), width) in enumerate(zip(box, depth)):
-        low = min(begin + width, end)
-        high = max(end - width, low)
+    for axis, ((begin, end), (below, above)) in enumerate(zip(box, depths)):
+        low = min(begin + below, end)
+        high = max(end - above, low)
         rind += [(*core[:axis], span, *core[axis + 1 :]) for span in ((begin, low), (high, end))]
         core[axis] = (low, high)
     return tuple(core), tuple(slab for slab in rind if all(b < e for b, e in slab))

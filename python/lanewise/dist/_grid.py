@@ -47,7 +47,7 @@ class Grid:
     owned: Box
     """The cells that this rank computes."""
     interior: Box
-    """The owned cells that are at least `ghost` from the edge of the box."""
+    """The owned cells that are at least `ghost` from each face that has a neighbour."""
     border: tuple[Box, ...]
     """The other owned cells, as boxes that do not overlap."""
 
@@ -72,8 +72,14 @@ class Grid:
         self._comm = comm.Create_cart(self.ranks, self.periodic, reorder=False)
         self.rank = self._comm.rank
         self.owned = self.owned_by(self.rank)
-        self.interior, self.border = _boxes.peel(self.owned, self.ghost)
         self._neighbours = dict(self._find_neighbours())
+        # A slab across the last axis is slow to compute, so a face with no neighbour gets none.
+        faces = {face for direction in self._neighbours for face in enumerate(direction)}
+        depths = [
+            (depth * ((axis, -1) in faces), depth * ((axis, 1) in faces))
+            for axis, depth in enumerate(self.ghost)
+        ]
+        self.interior, self.border = _boxes.peel(self.owned, depths)
         self._origin = tuple(begin - depth for (begin, _), depth in zip(self.owned, self.ghost))
         self._extents = tuple(
             end - low + g for (_, end), low, g in zip(self.owned, self._origin, self.ghost)

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import os
 import sys
+import time
 from typing import Any
 
 
@@ -27,6 +28,7 @@ def start() -> Any:
             report(*failure)
             sys.stdout.flush()
             sys.stderr.flush()
+            time.sleep(1)  # On an abort, MPICH's launcher drops the output that it has not read.
         finally:
             MPI.COMM_WORLD.Abort(1)
 
