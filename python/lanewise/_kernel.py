@@ -17,7 +17,7 @@ R_co = TypeVar("R_co", covariant=True)
 
 
 class Kernel(Protocol[P, R_co]):
-    """How type checkers see a kernel."""
+    """What `lw.kernel` returns, as type checkers see it."""
 
     __name__: str
 

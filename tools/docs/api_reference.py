@@ -17,15 +17,26 @@ TOPICS = {
     "Placement and sparsity": ("_storage.placement", "_storage.sparse"),
     "Arrays": ("_storage", "."),
     "Errors and warnings": ("_errors",),
+    "Windows": ("_pictures",),
     "Other names": ("",),
 }
 # What the decorators return. No public name leads to these.
 RETURNED = (Kernel, NativeFunction)
 
 
-def topic_of(item):
-    home = item.__module__.removeprefix("lanewise").removeprefix(".") or "."
-    return next(topic for topic, prefixes in TOPICS.items() if home.startswith(prefixes))
+def home_of(item):
+    return item.__module__.removeprefix("lanewise").removeprefix(".") or "."
+
+
+def by_topic(items):
+    """Yield each topic with its items, in the order of its prefixes."""
+    left = dict(items)
+    for topic, prefixes in TOPICS.items():
+        own = {}
+        for prefix in prefixes:
+            own |= {n: left.pop(n) for n in list(left) if home_of(left[n]).startswith(prefix)}
+        if own:
+            yield topic, own
 
 
 def directive(name, item):
@@ -66,9 +77,8 @@ def describe(module, seen):
     yield listed("Constants and types", constants)
     yield listed("Described above", again)
     if module is lanewise:
-        for topic in TOPICS:
-            if own := {name: item for name, item in fresh.items() if topic_of(item) == topic}:
-                yield section(f"### {topic}", "lanewise", own)
+        for topic, own in by_topic(fresh):
+            yield section(f"### {topic}", "lanewise", own)
         yield "### What the decorators return\n"
         for kind in RETURNED:
             yield section("", kind.__module__, {kind.__name__: kind})

@@ -19,7 +19,7 @@ TARGETS = (None, "none", "sequential", "openmp", "cuda")
 
 
 class NativeFunction(Protocol[P, R_co]):
-    """How type checkers see a native function."""
+    """What `lw.native` returns, as type checkers see it."""
 
     __name__: str
 
