@@ -53,6 +53,19 @@ def test_products_of_every_size(dtype):
         assert_close(compiled(a, b), a @ b)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_few_vectors_times_a_large_matrix(dtype):
+    def layer(x, weights, out, scale):
+        out[:, ::2] += scale * (x @ weights[:, 3:])
+
+    compiled = lw.native(layer)
+    for vectors, depth, width in [(8, 1035, 517), (3, 519, 2061), (2, 2049, 259)]:
+        x, weights = draw((depth, vectors), dtype).T, draw((depth, width + 3), dtype)
+        actual, expected = (draw((vectors, 2 * width), dtype) for _ in range(2))
+        compiled(x, weights, actual, 0.5), layer(x, weights, expected, 0.5)
+        assert_close(actual, expected)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.complex64])
 def test_products_of_views(dtype):
     def products(a, b):

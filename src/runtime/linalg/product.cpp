@@ -10,6 +10,7 @@
 
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/linalg/blas.h"
+#include "runtime/linalg/thin_product.h"
 
 namespace lanewise::runtime::linalg {
 namespace {
@@ -189,6 +190,7 @@ Product::Product(const abi::LinearAlgebra& op, const abi::Matrix* matrices, cons
 }
 
 bool multiply(const abi::LinearAlgebra& op, const Product& product, int threads) {
+  if (multiply_thin(product, threads)) return true;
   const Blas& library = blas();
   const bool can_limit = library.set_threads != nullptr;
   if (!library.exists() || product.has_zero_scale) return false;
