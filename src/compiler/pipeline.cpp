@@ -9,6 +9,7 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/arrays/free_arrays.h"
+#include "passes/arrays/hoist_arrays.h"
 #include "passes/arrays/lower_arrays.h"
 #include "passes/arrays/lower_products.h"
 #include "passes/arrays/remove_dead_arrays.h"
@@ -119,6 +120,7 @@ constexpr std::array kPipeline{
     PASS(lower_arrays),
     PASS_ON(Cpu, inline_short_loops),
     PASS(flatten_nests),
+    PASS_ON(Cpu, hoist_arrays),
 
     // Decisions that need logical indices.
     PASS(recognize_updates),

@@ -7,6 +7,7 @@
 #include "ir/rewriter.h"
 #include "ir/search.h"
 #include "passes/analysis/cost.h"
+#include "passes/analysis/divergence.h"
 #include "passes/analysis/hazards.h"
 #include "passes/analysis/loops.h"
 #include "passes/loops/nests.h"
@@ -68,9 +69,16 @@ class LanePlacer {
     return best;
   }
 
+  /// Lanes across strips would only lie further apart.
+  [[nodiscard]] bool is_strip_of(const Op& loop, const Op& parent) const {
+    return std::ranges::any_of(parent.regions[0]->arguments, [&](const Value* index) {
+      return Divergence(parent, index)[loop.operands[0]].value_or(0) >= context_.target.simd_width;
+    });
+  }
+
   [[nodiscard]] bool suits_lanes(const Op& loop, const Op& parent) const {
     const std::optional<LoopCost> own = cost_with_lanes(loop);
-    if (!own || own->lane_by_lane == 0) return own.has_value();
+    if (!own || own->lane_by_lane == 0 || is_strip_of(loop, parent)) return own.has_value();
     const std::optional<LoopCost> outer = cost_with_lanes(parent);
     const auto scattered = [](const LoopCost& cost) { return cost.lane_by_lane / cost.scalar; };
     return !outer || scattered(*outer) > scattered(*own) * 0.75;

@@ -142,7 +142,7 @@ class Tiler : public Rewriter {
     const SweepNest nest(loop);
     const auto is_like_first = [&](const Op* sweep) {
       return is_free_box(*sweep) && sweep->operands.size() == 2 &&
-             sweep->operands == nest.sweeps[0]->operands;
+             sweep->operands[0] == nest.sweeps[0]->operands[0];
     };
     const auto rereads = [&](const Op* sweep) {
       const Divergence across(*sweep, sweep->regions[0]->arguments[0]);
@@ -186,7 +186,9 @@ class Tiler : public Rewriter {
     const auto axis = static_cast<std::ptrdiff_t>(strip.axis);
     Values box = map(model.operands);
     const Expr begin(b, box[2 * strip.axis]);
-    const Expr end(b, box[(2 * strip.axis) + 1]);
+    Expr end(b, box[(2 * strip.axis) + 1]);
+    // Ends that come from different arrays' shapes are seldom known to be equal.
+    for (const Op* sweep : strip.sweeps) end = max(end, map(sweep->operands[(2 * strip.axis) + 1]));
     b.site = model.site;
     box[2 * strip.axis] = b.zero(DType::I64);
     box[(2 * strip.axis) + 1] =
@@ -236,7 +238,8 @@ class Tiler : public Rewriter {
       replace(old.arguments, point);
       return splice(old);
     });
-    b.parallel({strip_->point[strip_->axis], strip_->end}, body, sweep.attributes);
+    Value* end = min(expr(sweep.operands[(2 * strip_->axis) + 1]), strip_->end);
+    b.parallel({strip_->point[strip_->axis], end}, body, sweep.attributes);
   }
 
   Context& context_;

@@ -14,7 +14,7 @@ LEAST_BAND = 8192
 MOST_BANDS = 128
 
 
-def totals(a: Array, weights: Array, count: int, bin_of: Any, *details: Any) -> Array:
+def totals(a: Array, weights: Array, count: int, add: Any, *details: Any) -> Array:
     """Add up each bin's weights, in double precision, or count its members.
 
     The values go in bands, each with bins of its own, so that bands run in parallel. Their number
@@ -29,8 +29,12 @@ def totals(a: Array, weights: Array, count: int, bin_of: Any, *details: Any) -> 
     for band in range(bands):
         for k in range(max(band * length, 0), min((band + 1) * length, len(a))):
             weight = 1 if weights is None else dtype.type(weights[k])
-            partial[band, max(bin_of(a[k], *details), 0)] += weight
+            add(partial[band], a[k], weight, *details)
     return partial.sum(axis=0)
+
+
+def add_by_number(sums: Array, number: Scalar, weight: Scalar) -> None:
+    sums[max(int(number), 0)] += weight
 
 
 @implements(np.bincount)
@@ -49,7 +53,9 @@ def bincount(x: Array, weights: Array = None, minlength: int = 0) -> Array:
         weights = np.asarray(weights)
         if weights.shape != x.shape:
             raise ValueError("The weights and list don't have the same length.")
-    return totals(bins, weights, max(int(np.max(bins, initial=-1)) + 1, int(minlength)), int)
+    return totals(
+        bins, weights, max(int(np.max(bins, initial=-1)) + 1, int(minlength)), add_by_number
+    )
 
 
 def outer_edges(a: Array, limits: Any) -> tuple[Scalar, Scalar]:
@@ -77,21 +83,22 @@ def even_edges(a: Array, count: int, low: Scalar, high: Scalar) -> Array:
     return edges
 
 
-def clamped(position: Scalar, last: int) -> Any:
-    return max(min(index(convert(position, np.int64)), last), 0)
+def add_evenly(
+    sums: Array, value: Scalar, weight: Scalar, edges: Array, low: Scalar, high: Scalar, clips: bool
+) -> None:
+    if not clips or low <= value <= high:
+        count, x = len(edges) - 1, edges.dtype.type(value)
+        guess = index(convert((x - low) * (count / (high - low)), np.int64))
+        if 0 <= guess < count and edges[guess] <= x < edges[guess + 1]:
+            sums[guess] += weight
+        else:
+            sums[bin_near_edge(x, edges, low, high)] += weight
 
 
-def even_bin(value: Scalar, edges: Array, low: Scalar, high: Scalar, may_miss: bool) -> Any:
-    """Return a value's bin, which is one past the last if it is outside them all."""
+def bin_near_edge(x: Scalar, edges: Array, low: Scalar, high: Scalar) -> Any:
+    """Mend the estimate that NumPy makes, which rounding can leave one bin out."""
     last = len(edges) - 2
-    if may_miss and not low <= value <= high:
-        return last + 1
-    x = edges.dtype.type(value)
-    guess = clamped((x - low) * ((last + 1) / (high - low)), last)
-    if edges[guess] <= x < edges[guess + 1]:
-        return guess
-    # Rounding can leave a value near an edge one bin out. NumPy mends this very estimate.
-    guess = clamped((x - low) / (high - low) * (last + 1), last)
+    guess = max(min(index(convert((x - low) / (high - low) * (last + 1), np.int64)), last), 0)
     return guess - int(x < edges[guess]) + int(x >= edges[guess + 1] and guess < last)
 
 
@@ -119,10 +126,10 @@ def histogram(
             raise ValueError("`bins` must be positive, when an integer")
         low, high = outer_edges(a, range)
         edges = even_edges(a, int(bins), low, high)
-        counts = totals(a, weights, len(edges), even_bin, edges, low, high, range is not None)
+        counts = totals(a, weights, len(edges), add_evenly, edges, low, high, range is not None)
     else:
         edges = np.asarray(bins)
-        counts = totals(given_bins(a, edges), weights, len(edges), int)
+        counts = totals(given_bins(a, edges), weights, len(edges), add_by_number)
     counts = counts[:-1].astype(np.int64 if weights is None else weights.dtype)
     if constant(density):
         return counts / np.diff(edges).astype(np.float64) / np.sum(counts), edges
