@@ -12,7 +12,14 @@
 namespace lanewise::python {
 namespace {
 
+/// Mirrors `lanewise._native.core.printing.MARK`.
+constexpr std::string_view kNativePrint = "\x1enative print\x1e";
+
 void write_to_stdout(const std::string& text) {
+  if (text.starts_with(kNativePrint)) {
+    nb::module_::import_("lanewise._native.core.printing").attr("replay")(text.c_str());
+    return;
+  }
   const nb::object stream = nb::borrow(PySys_GetObject("stdout"));
   if (text.empty() || !stream || stream.is_none()) return;
   stream.attr("write")(
@@ -56,6 +63,12 @@ std::string describe(const runtime::BadAccess& access, const SiteInfo& site) {
   error.attr("__notes__") = notes;
   PyErr_SetObject(type.ptr(), error.ptr());
   throw nb::python_error();
+}
+
+/// A site has either a class, or a function that chooses one by the message.
+nb::object class_to_raise(const SiteInfo& site, const std::string& message) {
+  const nb::object given = nb::borrow(static_cast<PyObject*>(site.exception));
+  return PyExceptionClass_Check(given.ptr()) ? given : given(message.c_str());
 }
 
 void warn_once(const runtime::BadAccess& access, const SiteInfo& site, Session& session) {
@@ -105,7 +118,7 @@ void deliver(const runtime::Outcome& outcome, const SiteTable& sites,
     if (check->is_out_of_memory) raise_at(site.span, check->message, PyExc_MemoryError);
     if (site.subject == "raise") raise_as_written(site, check->message);
     if (site.exception != nullptr)
-      raise_at(site.span, check->message, static_cast<PyObject*>(site.exception));
+      raise_at(site.span, check->message, class_to_raise(site, check->message));
     if (check->message == kStackOverflow)
       raise_at(sites[check->site].span, kStackOverflow, PyExc_RecursionError);
     raise_at(sites[check->site].span, check->message.empty() ? "assertion failed" : check->message);

@@ -39,6 +39,10 @@ def code_of_dtype(dtype: Any) -> int:
     return _CODES[dtype.name]
 
 
+def code_of_name(name: str) -> int:
+    return _CODES[name]
+
+
 def code_of_constant(value: Any) -> int:
     if isinstance(value, (np.generic, np.ndarray)):
         return code_of_dtype(value.dtype)
@@ -88,3 +92,13 @@ def join_codes(first: int, first_value: Any, second: int, second_value: Any) -> 
             limits = np.iinfo(dtype)
             dtype = dtype if limits.min <= value <= limits.max else np.dtype(np.int64)
     return code_of_dtype(dtype)
+
+
+def conversion_error(message: str) -> type[Exception]:
+    """Return the class to raise for a float that is not within an integer type."""
+    return ValueError if "nan" in message else OverflowError
+
+
+def is_large(number: Any) -> bool:
+    """Return whether a constant is a 64-bit integer, but beyond those that floats all hold."""
+    return bool(2**53 <= abs(number) <= 2**63 - isinstance(number, int))

@@ -8,6 +8,7 @@ import gc
 import inspect
 import sys
 import types
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
@@ -16,7 +17,7 @@ import numpy as np
 from lanewise import _core, _errors
 from lanewise._native import core, library, registry, ufuncs  # noqa: F401
 from lanewise._native.core.creation import cast, to_array  # noqa: F401
-from lanewise._native.core.indexing import get_advanced, pack, set_advanced  # noqa: F401
+from lanewise._native.core.indexing import assign_in_order, get_advanced, pack, set_advanced  # noqa: F401
 from lanewise._native.core.operators import (  # noqa: F401
     call_ufunc,
     find_operator,
@@ -39,7 +40,9 @@ from lanewise._native.dtypes import (  # noqa: F401
     class_of,
     code_of_constant,
     code_of_dtype,
+    conversion_error,
     dtype_of,
+    is_large,
     join_codes,
     name_of,
 )
@@ -79,6 +82,8 @@ def dispatch(callee: Any, is_static: bool) -> Plan:
     """Return what to do about a call: the action, its target, and arguments to put first."""
     if isinstance(callee, _core.NativeFunction):
         return Action.WALK, callee._definition, ()
+    if isinstance(callee, types.FunctionType) and "_nested" in vars(callee):
+        return Action.WALK, vars(callee)["_nested"], ()
     owner = getattr(callee, "__self__", None)
     name = getattr(callee, "__name__", None) or type(callee).__name__
     if isinstance(owner, _CONTAINERS):
@@ -132,6 +137,13 @@ def check_assignable(instance: Any, name: str) -> None:
         raise AttributeError(f"'{kind.__name__}' object has no attribute '{name}'")
 
 
+def check_element_value(ndim: int) -> None:
+    """Raise if this version of NumPy refuses to store an array of this rank as one element."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        np.zeros(1)[0] = np.zeros((1,) * ndim)
+
+
 def is_captured(value: Any) -> bool:
     """Return whether a global is an object whose attributes each call must read afresh."""
     if isinstance(value, types.SimpleNamespace):
@@ -158,6 +170,10 @@ def is_shared(container: Any, function: types.FunctionType, arguments: list[Any]
     """Return whether a list or dict is in an argument, a default, a global or a closure."""
     cells = inspect.getclosurevars(function)
     defaults = (function.__defaults__, function.__kwdefaults__)
+    if "_nested" in vars(function) and is_shared(
+        container, vars(function)["_nested"].outermost, []
+    ):
+        return True
     return _holds((dict(cells.globals), dict(cells.nonlocals), defaults, arguments), container)
 
 

@@ -34,6 +34,11 @@ def known(condition: Any, /) -> Any:
 
 
 @primitive
+def settled(condition: Any, /) -> Any:
+    """The same for one that decides a type: it is a constant whenever the arguments decide it."""
+
+
+@primitive
 def agree(a: Any, b: Any, /) -> Any:
     """Return the constant True if two integers can be taken to be equal, and False otherwise."""
 
@@ -64,6 +69,11 @@ def select(condition: Any, a: Any, b: Any, /) -> Any:
 
 
 @primitive
+def either(condition: Any, a: Any, b: Any, promoted: Any, /) -> Any:
+    """Return `promoted`, which turns back into `a` or `b` if the function returns it."""
+
+
+@primitive
 def part(value: Any, which: int, /) -> Any:
     """Return the real (0) or imaginary (1) part of a complex number, or a view of an array's."""
 
@@ -77,12 +87,12 @@ def convert(value: Any, dtype: Any, /) -> Any:
 
 
 @primitive
-def allocate(shape: Any, dtype: Any, /) -> Any:
-    """Return uninitialised memory in C order. No extent may be negative."""
+def allocate(shape: Any, dtype: Any, order: Any = (), /) -> Any:
+    """Return uninitialised memory, by default in C order. No extent may be negative."""
 
 
 @primitive
-def copy_as(value: Any, shape: Any, dtype: Any, /) -> Any:
+def copy_as(value: Any, shape: Any, dtype: Any, order: Any = (), /) -> Any:
     """Return a copy that is broadcast and converted as an assignment would do it."""
 
 
@@ -99,6 +109,11 @@ def elementwise(ufunc: Any, dtype: Any, shape: Any, /, *operands: Any) -> Any:
 @primitive
 def gather(array: Any, indices: Any, /) -> Any:
     """Return ``array[indices]``, given an integer or an array of them for each axis."""
+
+
+@primitive
+def shape_of_indices(indices: Any, /) -> Any:
+    """Return the shape that `gather` would give."""
 
 
 @primitive
@@ -130,6 +145,11 @@ def strides(array: Any, /) -> Any:
 
 
 @primitive
+def order_of(*arrays: Any) -> Any:
+    """Return the axes of arrays of one rank, outermost first, as NumPy's order "K" has them."""
+
+
+@primitive
 def restride(array: Any, shape: Any, strides: Any, /) -> Any:
     """Return another view of the memory that starts at the array's first element."""
 
@@ -150,6 +170,11 @@ def is_in_memory(array: Any, /) -> Any:
 @primitive
 def may_overlap(a: Any, b: Any, /) -> Any:
     """Return whether two arrays might share memory."""
+
+
+@primitive
+def overlaps_itself(array: Any, /) -> Any:
+    """Return whether two of its indices might name one element."""
 
 
 @primitive
@@ -193,3 +218,8 @@ def multiply_matrices(target: Any, left: Any, right: Any, /) -> Any:
 @primitive
 def factorize(spelling: str, target: Any, matrix: Any, /) -> Any:
     """Run the IR's ``cholesky`` or ``solve`` on a new `target`, and return whether it succeeded."""
+
+
+@primitive
+def write_words(text: str, /, *words: Any) -> Any:
+    """Print a text, in which each ``%u`` stands for one of the words."""

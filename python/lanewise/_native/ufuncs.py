@@ -11,6 +11,7 @@ import numpy as np
 from lanewise._native import dtypes
 
 SMALL_INT = -1  # In place of a code: a Python int that fits every integer type.
+HUGE_INT = -2  # Likewise, one that fits no signed type.
 
 
 class Loop(NamedTuple):
@@ -73,7 +74,9 @@ def loop_types(ufunc: Any, types: list[Any], dtype: Any, fits: bool = False) -> 
 @functools.cache
 def find_loop(ufunc: Any, codes: tuple[int, ...], dtype: Any) -> Loop:
     rule = ufunc if isinstance(ufunc, Rule) else RULES[ufunc]
-    types = [int if code == SMALL_INT else dtypes.operand_type(code) for code in codes]
+    types = [int if code < 0 else dtypes.operand_type(code) for code in codes]
+    if "m" in rule.functions and all(np.dtype(kind).kind in "biu" for kind in types):
+        types = [np.dtype("u8") if code == HUGE_INT else kind for code, kind in zip(codes, types)]
     *inputs, output = loop_types(rule, types, dtype, SMALL_INT in codes)
     kind = "m" if {item.kind for item in inputs[-2:]} == {"i", "u"} else inputs[-1].kind
     kind = kind.replace("V", "f")  # bfloat16

@@ -1,10 +1,14 @@
 #include "frontend/numpy/elementwise.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
+#include "frontend/numpy/audits.h"
+#include "frontend/numpy/calls.h"
 #include "frontend/numpy/fusion.h"
 #include "frontend/numpy/indexing.h"
+#include "frontend/numpy/order.h"
 #include "frontend/numpy/scalars.h"
 
 namespace lanewise::frontend::numpy {
@@ -15,6 +19,8 @@ using ir::Opcode;
 
 /// In place of a `type_code`: a Python int that fits every integer type.
 constexpr int kSmallInt = -1;
+/// Likewise, one that fits no signed type.
+constexpr int kHugeInt = -2;
 
 /// Mirrors a `lanewise._native.ufuncs.Loop`.
 struct Loop {
@@ -33,12 +39,23 @@ struct Loop {
   bool may_raise;
 };
 
-View make_pending(State& state, const ir::Type& element, Ints shape, Recipe recipe) {
+int operand_code(State& state, const Value& operand) {
+  if (PyLong_CheckExact(operand.ptr())) {
+    if (operand >= nb::int_(0) && operand <= nb::int_(127)) return kSmallInt;
+    if (operand > nb::int_(std::numeric_limits<std::int64_t>::max())) return kHugeInt;
+  }
+  return code_of(state, operand);
+}
+
+View make_pending(State& state, const ir::Type& element, Ints shape, Recipe recipe,
+                  AxisOrder order = {}) {
   const std::shared_ptr<Storage> storage = state.new_storage(element, std::move(shape));
+  storage->order = std::move(order);
   recipe.location = state.location;
   storage->recipe = std::make_unique<Recipe>(std::move(recipe));
   state.pending.push_back(storage);
   if (!state.settings.fuses || is_too_deep(*storage)) materialize(state, storage);
+  if (storage->recipe && storage->recipe->may_raise) add_audit(state, *storage);
   return View(storage);
 }
 
@@ -108,6 +125,12 @@ Ints fit_together(State& state, std::vector<Operand>& operands, const std::optio
   return shape;
 }
 
+Ints fit_indices(State& state, const Values& indices, std::vector<Operand>& operands) {
+  for (const Value& index : indices) operands.push_back(as_operand(state, index, DType::I64));
+  return fit_together(state, operands, std::nullopt, PyExc_IndexError,
+                      "indexing arrays could not be broadcast together with shapes");
+}
+
 /// If the arrays among the operands are all selections by one mask, replaces each with the array
 /// that it selects from, and returns the mask.
 std::optional<Value> lift_selections(State& state, Values& operands) {
@@ -132,9 +155,7 @@ Value apply_ufunc(State& state, nb::handle ufunc, Values operands, const UfuncCa
   Values codes;
   for (Value& operand : operands) {
     if (is_sequence(operand)) operand = make_dynamic(view_of(state, operand));
-    const bool is_small =
-        PyLong_CheckExact(operand.ptr()) && operand >= nb::int_(0) && operand <= nb::int_(127);
-    codes.push_back(nb::int_(is_small ? kSmallInt : code_of(state, operand)));
+    codes.push_back(nb::int_(operand_code(state, operand)));
   }
   const Loop loop(language("find_loop")(ufunc, to_tuple(codes), call.dtype));
   if (!call.shape && !loop.may_raise) {
@@ -160,7 +181,9 @@ Value apply_ufunc(State& state, nb::handle ufunc, Values operands, const UfuncCa
   operands.clear();
   Ints shape = fit_together(state, recipe.operands, call.shape, PyExc_ValueError,
                             "operands could not be broadcast together with shapes");
-  return make_dynamic(make_pending(state, loop.output, std::move(shape), std::move(recipe)));
+  AxisOrder order = common_order(recipe.operands, static_cast<int>(shape.size()));
+  return make_dynamic(
+      make_pending(state, loop.output, std::move(shape), std::move(recipe), std::move(order)));
 }
 
 Operand broadcast(State& state, const Value& value, const Ints& shape, const ir::Type& type) {
@@ -183,8 +206,25 @@ Operand broadcast(State& state, const Value& value, const Ints& shape, const ir:
   return operand;
 }
 
-View copy_as(State& state, const Value& value, const Ints& shape, const ir::Type& type) {
-  return make_pending(state, type, shape, {.operands = {broadcast(state, value, shape, type)}});
+View copy_as(State& state, const Value& value, const Ints& shape, const ir::Type& type,
+             AxisOrder order) {
+  return make_pending(state, type, shape, {.operands = {broadcast(state, value, shape, type)}},
+                      std::move(order));
+}
+
+bool overlaps_itself(const State& state, const View& view) {
+  return state.settings.argument_overlaps_itself && view.rank() > 0 &&
+         view.storage->origins.contains(0);
+}
+
+void assign_value(State& state, const View& target, Value value) {
+  if (overlaps_itself(state, target)) {
+    call_language(state, "assign_in_order", {make_dynamic(target), value});
+    return;
+  }
+  Operand source = broadcast(state, value, target.shape, target.element());
+  value.reset();
+  assign(state, target, std::move(source));
 }
 
 Value convert_value(State& state, const Value& value, const ir::Type& type) {
@@ -193,7 +233,8 @@ Value convert_value(State& state, const Value& value, const ir::Type& type) {
     const Value values = convert_value(state, selection->values, type);
     return make_dynamic(Selection{selection->mask, values, state.here()});
   }
-  return make_dynamic(copy_as(state, value, view_of(state, value).shape, type));
+  const View view = view_of(state, value);
+  return make_dynamic(copy_as(state, value, view.shape, type, order_of(view)));
 }
 
 View count_up(State& state, const Int& length) {
@@ -202,11 +243,13 @@ View count_up(State& state, const Int& length) {
 
 View gather(State& state, const View& source, const Values& indices) {
   Recipe recipe{.kind = Recipe::Kind::Gather, .source = source, .cost = 6, .may_raise = true};
-  for (const Value& index : indices)
-    recipe.operands.push_back(as_operand(state, index, DType::I64));
-  Ints shape = fit_together(state, recipe.operands, std::nullopt, PyExc_IndexError,
-                            "indexing arrays could not be broadcast together with shapes");
+  Ints shape = fit_indices(state, indices, recipe.operands);
   return make_pending(state, source.element(), std::move(shape), std::move(recipe));
+}
+
+Ints shape_of_indices(State& state, const Values& indices) {
+  std::vector<Operand> operands;
+  return fit_indices(state, indices, operands);
 }
 
 bool has_same_elements(const State& state, const View& a, const View& b) {

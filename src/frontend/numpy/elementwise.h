@@ -20,7 +20,12 @@ Value apply_ufunc(State& state, nb::handle ufunc, Values operands, const UfuncCa
 /// An operand for a recipe of this shape. Raises ValueError at run time if it does not broadcast.
 Operand broadcast(State& state, const Value& value, const Ints& shape, const ir::Type& type);
 /// A new array with the broadcast and converted elements of `value`.
-View copy_as(State& state, const Value& value, const Ints& shape, const ir::Type& type);
+View copy_as(State& state, const Value& value, const Ints& shape, const ir::Type& type,
+             AxisOrder order = {});
+/// Whether two of its indices might name one element.
+bool overlaps_itself(const State& state, const View& view);
+/// `target[...] = value`. It takes the value over, which then need not be put in memory.
+void assign_value(State& state, const View& target, Value value);
 /// `astype`, for an array or a number.
 Value convert_value(State& state, const Value& value, const ir::Type& type);
 
@@ -28,6 +33,8 @@ Value convert_value(State& state, const Value& value, const ir::Type& type);
 View count_up(State& state, const Int& length);
 /// `source[indices]`, with an integer or an array of them for each axis.
 View gather(State& state, const View& source, const Values& indices);
+/// The shape that those indices broadcast to.
+Ints shape_of_indices(State& state, const Values& indices);
 
 /// Whether the two are known to have equal elements.
 bool has_same_elements(const State& state, const View& a, const View& b);

@@ -27,6 +27,32 @@ bool is_foldable(const Value& value) {
   return !holds_dynamic(value) && (is_weak(value) || !is_number(value));
 }
 
+bool is_python(State& state, const Value& value, ir::DType dtype) {
+  return is_weak(value) && code_of(state, value) == type_code(dtype, true);
+}
+
+/// Whether a number may be so large that ints near it differ from their floats.
+bool may_be_large(State& state, const Value& value) {
+  if (as_dynamic(value) == nullptr) return is_true(language("is_large")(value));
+  if (!is_python(state, value, ir::DType::I64)) return true;
+  constexpr std::int64_t kSmall = std::int64_t{1} << 40;
+  const Int number = to_int(state, value);
+  return !state.z.holds(kSmall - number) || !state.z.holds(number + kSmall);
+}
+
+/// Whether an operator on Python's numbers could go wrong by first making an int a float.
+bool needs_exact_ints(State& state, Syntax op, const Values& operands) {
+  const auto count = [&](ir::DType dtype) {
+    return std::ranges::count_if(operands,
+                                 [&](const Value& x) { return is_python(state, x, dtype); });
+  };
+  const auto is_large = [&](const Value& value) { return may_be_large(state, value); };
+  if (op == Syntax::Div)
+    return count(ir::DType::I64) == 2 && std::ranges::any_of(operands, is_large);
+  return op >= Syntax::Eq && op <= Syntax::GtE && count(ir::DType::I64) == 1 &&
+         count(ir::DType::F64) == 1 && std::ranges::all_of(operands, is_large);
+}
+
 }  // namespace
 
 Value Dialect::iterable(const Value& value) {
@@ -53,8 +79,15 @@ Value Dialect::operate(Syntax op, Values operands) {
     return call_language(state_, "compare_objects",
                          {nb::str(name_of(op)), operands[0], operands[1]});
   }
-  const bool is_python = std::ranges::all_of(operands, is_weak);
-  const Value function = language("find_operator")(name_of(op), is_python);
+  const auto is_python_complex = [&](const Value& value) {
+    return is_complex(type_from_code(code_of(state_, value)));
+  };
+  if (op >= Syntax::Lt && op <= Syntax::GtE && std::ranges::all_of(operands, is_weak) &&
+      std::ranges::any_of(operands, is_python_complex)) {
+    throw state_.fault(PyExc_TypeError, "Python's complex numbers have no order");
+  }
+  const Value function = language("find_operator")(
+      name_of(op), std::ranges::all_of(operands, is_weak), needs_exact_ints(state_, op, operands));
   if (PyFunction_Check(function.ptr())) return call_value(state_, function, {std::move(operands)});
   Value result = apply_ufunc(state_, function, std::move(operands), {.is_operator = true});
   // Where extents cancel or a comparison is settled, the library's tests become static.
@@ -147,6 +180,9 @@ Value Dialect::attribute(const Value& object, Node expression) {
     return value;
   }
   const std::string text = to_text(name);
+  if (is_weak(holder) && !is_library()) {  // The library treats Python's numbers as NumPy's.
+    nb::getattr(language("class_of")(code_of(state_, holder))(), name);
+  }
   if (text == "ndim") return nb::int_(rank_of(state_, holder));
   if (text == "dtype") return language("dtype_of")(code_of(state_, holder));
   if (text == "shape") {

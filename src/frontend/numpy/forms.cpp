@@ -72,6 +72,10 @@ Form form_of(State& state, const Value& value) {
     form.is_read_only = view.is_read_only;
     return form;
   }
+  if (PyMethod_Check(value.ptr()) && holds_dynamic(value)) {
+    throw state.unsupported(
+        "keeping a method or nested function past the loop or branch that makes it");
+  }
   if (!is_sequence(value)) return {Kind::Same, value};
   Form form{Kind::Sequence, value};
   for (const Value& item : items_of(value)) form.items.push_back(form_of(state, item));

@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "frontend/numpy/audits.h"
 #include "frontend/numpy/evaluation.h"
+#include "frontend/numpy/order.h"
 #include "frontend/numpy/scaled_products.h"
 #include "ir/arrays.h"
 
@@ -115,6 +117,7 @@ std::set<Int> plan(State& state, Operand source, const Ints& shape, const Storag
         reason = reason_to_separate(survey, visit, here);
         chosen = visit.storage;
       }
+      if (reason == nullptr) drop_audits(state, survey, shape);
     });
     if (reason == nullptr) {
       for (Operand* operand : strided) {
@@ -243,7 +246,7 @@ void materialize(State& state, const std::shared_ptr<Storage>& storage) {
     const Operand source = whole_of(View(storage));
     const std::set<Int> moves = plan(state, source, storage->shape, storage.get());
     remark_on_fusion(state, source);
-    const View target = allocate(state, storage->element, storage->shape);
+    const View target = allocate_in_order(state, storage->element, storage->shape, storage->order);
     build_versions(state, moves, [&] { copy_elements(state, target, source); });
     storage->memory = target.storage->memory;
     storage->strides = target.storage->strides;

@@ -6,6 +6,7 @@
 #include "frontend/numpy/elementwise.h"
 #include "frontend/numpy/fusion.h"
 #include "frontend/numpy/indexing.h"
+#include "frontend/numpy/order.h"
 #include "frontend/numpy/packing.h"
 #include "frontend/numpy/reductions.h"
 #include "frontend/numpy/scalars.h"
@@ -92,10 +93,43 @@ Value constant(State& state, Values& in) {
   return dtype == DType::U1 ? Value(nb::bool_(*known != 0)) : nb::int_(*known);
 }
 
-Value known(State& state, Values& in) {
-  ir::Value* condition = truth_of(state, in[0]);
-  const auto verdict = state.z.pin(state.z.of(condition), false);
-  return verdict ? nb::bool_(*verdict != 0) : in[0];
+Value pinned(State& state, const Value& condition, bool is_essential) {
+  ir::Value* truth = truth_of(state, condition);
+  const auto verdict = state.z.pin(state.z.of(truth), is_essential);
+  return verdict ? nb::bool_(*verdict != 0) : make_dynamic(Number{truth, true});
+}
+
+Value either(State& state, Values& in) {
+  Value result = make_dynamic(Number{scalar_of(state, in[3]), is_weak(in[3])});
+  as_dynamic(result)->choice = to_tuple({in[0], in[1], in[2]});
+  return result;
+}
+
+/// The argument at `position`, which may be left out.
+AxisOrder given_order(const Values& in, std::size_t position) {
+  AxisOrder order;
+  if (position >= in.size()) return order;
+  for (const nb::handle axis : in[position]) order.push_back(nb::cast<int>(axis));
+  return order;
+}
+
+Value order_of_all(State& state, Values& in) {
+  std::vector<Operand> operands;
+  for (const Value& array : in) {
+    const View view = view_of(state, array);
+    operands.push_back({.array = view, .moves = Ints(view.rank(), 1)});
+  }
+  Values axes;
+  for (const int axis : common_order(operands, operands[0].array.rank()))
+    axes.push_back(nb::int_(axis));
+  return to_tuple(axes);
+}
+
+Value write_words(State& state, Values& in) {
+  ir::Values words;
+  for (std::size_t k = 1; k < in.size(); ++k) words.push_back(scalar_as(state, in[k], DType::U64));
+  state.builder().print(to_text(in[0]), words);
+  return nb::none();
 }
 
 Value rearranged(State& state, Values& in) {
@@ -121,8 +155,7 @@ Value rebind(State& state, Values& in) {
 
 Value assign_all(State& state, Values& in) {
   const View target = view_of(state, in[0]);
-  Operand source = broadcast(state, std::exchange(in[1], {}), target.shape, target.element());
-  assign(state, target, std::move(source));
+  assign_value(state, target, std::exchange(in[1], {}));
   return nb::none();
 }
 
@@ -195,7 +228,17 @@ const std::unordered_map<std::string, Primitive> kPrimitives{
     {"select", select},
     {"part", part},
     {"constant", constant},
-    {"known", known},
+    {"known", [](State& s, Values& in) { return pinned(s, in[0], /*is_essential=*/false); }},
+    {"settled", [](State& s, Values& in) { return pinned(s, in[0], /*is_essential=*/true); }},
+    {"either", either},
+    {"overlaps_itself",
+     [](State& s, Values& in) -> Value {
+       return nb::bool_(overlaps_itself(s, view_of(s, in[0])));
+     }},
+    {"order_of", order_of_all},
+    {"write_words", write_words},
+    {"shape_of_indices",
+     [](State& s, Values& in) { return from_ints(s, shape_of_indices(s, items_of(in[0]))); }},
     {"rearranged", rearranged},
     {"rebind", rebind},
     {"assign", assign_all},
@@ -218,11 +261,13 @@ const std::unordered_map<std::string, Primitive> kPrimitives{
      [](State& s, Values& in) { return from_int(s, s.z.max(to_int(s, in[0]), to_int(s, in[1]))); }},
     {"allocate",
      [](State& s, Values& in) {
-       return make_dynamic(allocate(s, type_of_dtype(in[1]), to_ints(s, in[0])));
+       return make_dynamic(
+           allocate_in_order(s, type_of_dtype(in[1]), to_ints(s, in[0]), given_order(in, 2)));
      }},
     {"copy_as",
      [](State& s, Values& in) {
-       return make_dynamic(copy_as(s, in[0], to_ints(s, in[1]), type_of_dtype(in[2])));
+       return make_dynamic(
+           copy_as(s, in[0], to_ints(s, in[1]), type_of_dtype(in[2]), given_order(in, 3)));
      }},
     {"packed",
      [](State& s, Values& in) {

@@ -2,6 +2,7 @@
 
 #include "frontend/numpy/fusion.h"
 #include "frontend/numpy/indexing.h"
+#include "frontend/numpy/order.h"
 #include "frontend/numpy/scalars.h"
 #include "frontend/numpy/sweeps.h"
 #include "ir/arrays.h"
@@ -70,7 +71,9 @@ Value reduce(State& state, Opcode combiner, const View& source, int count) {
     });
     return make_dynamic(Number{state.builder().load(result)});
   }
-  const View target = allocate(state, operand.type, kept);
+  AxisOrder order = order_of(source);
+  std::erase_if(order, [&](int axis) { return axis >= std::ssize(kept); });
+  const View target = allocate_in_order(state, operand.type, kept, order);
   sweep(state, operand, source.shape, [&] {
     for_each_index(state, kept, [&](const Ints& indices) {
       store(state, target, indices, combine(state, combiner, operand, indices));

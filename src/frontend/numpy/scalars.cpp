@@ -1,5 +1,7 @@
 #include "frontend/numpy/scalars.h"
 
+#include <bit>
+#include <cmath>
 #include <limits>
 
 #include "frontend/numpy/calls.h"
@@ -28,21 +30,57 @@ ir::Value* constant_as(State& state, const Value& value, const ir::Type& type) {
   return b.make(type.shape(), parts);
 }
 
-void check_fits(State& state, ir::Value* value, DType dtype) {
-  if (!is_integer(dtype) || dtype == DType::U1 || dtype == DType::I64) return;
+int magnitude_bits(DType dtype) { return bit_width(dtype) - (is_signed_integer(dtype) ? 1 : 0); }
+
+std::string name_of(DType dtype) { return to_text(language("dtype_of")(type_code(dtype))); }
+
+void check_integer_fits(State& state, ir::Value* value, DType dtype) {
+  const int bits = magnitude_bits(dtype);
   Integers& z = state.z;
+  ir::Builder& b = state.builder();
+  if (value->dtype() == DType::U64) {
+    ir::Value* most =
+        b.integer(DType::U64, std::numeric_limits<std::int64_t>::max() >> (63 - bits));
+    return state.check(b.apply(Opcode::Le, {value, most}), PyExc_OverflowError,
+                       "Python integer %u out of bounds for " + name_of(dtype), {value});
+  }
   const Int number = z.of(value);
-  const int bits = bit_width(dtype) - (is_signed_integer(dtype) ? 1 : 0);
   const std::int64_t least = is_signed_integer(dtype) ? -(std::int64_t{1} << bits) : 0;
   const std::int64_t most = (std::int64_t{1} << std::min(bits, 62)) - 1;
   const auto require = [&](const Int& low, const Int& high) {
     if (z.holds(high - low)) return;
-    const std::string name = to_text(language("dtype_of")(type_code(dtype)));
     state.check(z.compare(Opcode::Le, low, high), PyExc_OverflowError,
-                Message("Python integer ") << number << " out of bounds for " + name);
+                Message("Python integer ") << number << " out of bounds for " + name_of(dtype));
   };
   require(least, number);
   if (dtype != DType::U64) require(number, most);
+}
+
+/// A NaN and an overflow raise different classes, but two checks would cost a loop its lanes.
+void check_float_fits(State& state, ir::Value* value, DType dtype) {
+  ir::Builder& b = state.builder();
+  const auto number = [&](double x) {
+    return b.constant(ir::Scalar{DType::F64, std::bit_cast<Word>(x)});
+  };
+  const double end = std::ldexp(1.0, magnitude_bits(dtype));
+  const double least = is_signed_integer(dtype) ? -end : 0;
+  const double below = std::min(least - 1, std::nextafter(least, -2 * end));
+  value = b.cast(value, DType::F64);
+  ir::Value* fits = b.apply(Opcode::And, {b.apply(Opcode::Gt, {value, number(below)}),
+                                          b.apply(Opcode::Lt, {value, number(end)})});
+  if (state.z.pin(state.z.of(fits), /*is_essential=*/false) == 1) return;
+  state.check(fits, language("conversion_error"), "cannot convert float %g to " + name_of(dtype),
+              {value});
+}
+
+/// Checks as Python's `int` would, and then NumPy.
+void check_fits(State& state, ir::Value* value, DType dtype) {
+  if (!is_integer(dtype) || dtype == DType::U1 || is_complex(value->type)) return;
+  const DType own = value->dtype();
+  if (is_float(own)) return check_float_fits(state, value, dtype);
+  const bool loses_sign = is_signed_integer(own) && !is_signed_integer(dtype);
+  if (loses_sign || magnitude_bits(own) > magnitude_bits(dtype))
+    check_integer_fits(state, value, dtype);
 }
 
 }  // namespace
@@ -79,8 +117,17 @@ ir::Value* scalar_of(State& state, const Value& value) {
 ir::Value* scalar_as(State& state, const Value& value, const ir::Type& type) {
   if (as_dynamic(value) == nullptr && is_weak(value)) return constant_as(state, value, type);
   ir::Value* own = scalar_of(state, value);
-  if (is_weak(value) && own->type == DType::I64) check_fits(state, own, type.dtype());
+  if (!is_weak(value)) return convert(state, own, type);
+  if (is_complex(own->type) && !is_complex(type) && type != DType::U1) {
+    throw state.fault(PyExc_TypeError, "expected a real number, not 'complex'");
+  }
+  check_fits(state, own, type.dtype());
   return convert(state, own, type);
+}
+
+void check_storable(State& state, const Value& value, const ir::Type& type) {
+  if (!is_number(value) || is_weak(value) || !is_signed_integer(type.dtype())) return;
+  check_fits(state, scalar_of(state, value), type.dtype());
 }
 
 ir::Value* convert(State& state, ir::Value* value, const ir::Type& type) {

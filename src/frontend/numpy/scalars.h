@@ -16,6 +16,8 @@ ir::Type type_of_dtype(nb::handle dtype);
 ir::Value* scalar_of(State& state, const Value& value);
 /// The same in another type. A Python int that does not fit raises OverflowError.
 ir::Value* scalar_as(State& state, const Value& value, const ir::Type& type);
+/// Raises as `array[index] = value` does if one of NumPy's scalars does not fit the array's type.
+void check_storable(State& state, const Value& value, const ir::Type& type);
 /// As `astype` does it.
 ir::Value* convert(State& state, ir::Value* value, const ir::Type& type);
 ir::Value* truth_of(State& state, const Value& value);

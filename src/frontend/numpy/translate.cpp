@@ -25,6 +25,11 @@ Result yield_result(State& state, const Value& value, ir::Values& yields) {
   const Dynamic* dynamic = as_dynamic(value);
   if (dynamic != nullptr && dynamic->input >= 0)
     return {.kind = Kind::Input, .input = dynamic->input};
+  if (dynamic != nullptr && dynamic->choice.is_valid()) {
+    Result result = yield_result(state, dynamic->choice, yields);
+    result.kind = Kind::Choice;
+    return result;
+  }
   if (is_sequence(value)) {
     Result result{PyList_Check(value.ptr()) ? Kind::List : Kind::Tuple, nb::borrow(value.type())};
     for (const Value& item : items_of(value))

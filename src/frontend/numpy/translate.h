@@ -24,6 +24,7 @@ struct Settings {
   bool speculates = true;  ///< Whether guards may stand in for proofs.
   bool has_symbolic_shapes = true;
   bool arguments_overlap = false;
+  bool argument_overlaps_itself = false;  ///< One that is written has two indices for an element.
   bool targets_gpu = false;
   bool contracts = false;
   bool approximates = false;
@@ -75,7 +76,8 @@ inline bool is_weak_code(int code) { return code >= 32; }
 /// How to make a Python object from the entry function's results, which numbers and arrays take in
 /// order.
 struct Result {
-  enum class Kind : std::uint8_t { Static, Input, Number, Array, Tuple, List };
+  /// A `Choice` is its second item if its first is true, and otherwise its third.
+  enum class Kind : std::uint8_t { Static, Input, Number, Array, Tuple, List, Choice };
 
   Kind kind = Kind::Static;
   nb::object value{};

@@ -12,6 +12,7 @@ PyTypeObject* dynamic_class = nullptr;
 
 struct Imports {
   nb::handle language = nb::module_::import_("lanewise._native.language").release();
+  nb::handle counted = import_from("lanewise._native.core.protocols", "Counted");
   nb::handle ndarray = import_from("numpy", "ndarray");
   nb::handle generic = import_from("numpy", "generic");
 };
@@ -81,6 +82,7 @@ Dynamic* as_dynamic(nb::handle value) {
 bool holds_dynamic(nb::handle value) {
   PyObject* object = value.ptr();
   if (as_dynamic(value) != nullptr || is_array(value)) return true;
+  if (value.type().is(imported<Imports>().counted)) return true;  // Python cannot iterate over it.
   if (PyMethod_Check(object)) return holds_dynamic(PyMethod_GET_SELF(object));
   if (PySlice_Check(object)) {
     const auto* slice = reinterpret_cast<PySliceObject*>(object);

@@ -71,7 +71,11 @@ struct Recipe {
   int cost = 0;  ///< In additions, not counting the operands.
   bool may_raise = false;
   Location location{};
+  ir::Op* audit = nullptr;  ///< As in audits.h.
 };
+
+/// An array's axes, from the longest stride to the shortest.
+using AxisOrder = std::vector<int>;
 
 /// Two arrays may share memory only if they have an origin in common.
 using Origins = std::set<int>;
@@ -86,6 +90,7 @@ struct Storage {
   std::unique_ptr<Recipe> recipe;
   ir::Value* memory = nullptr;  ///< Null while there is a recipe.
   Ints strides;                 ///< Of `memory`, in scalars.
+  AxisOrder order;              ///< If it is empty, `strides` tell, and a recipe has C order.
   int holders = 0;              ///< The values that refer to it, and so may read it later.
   bool is_joined = false;       ///< It is whichever array some path gave.
 };
@@ -118,6 +123,8 @@ class Dynamic {
   void replace(Content content);
 
   int input = -1;  ///< If it is one of the call's own objects.
+  /// Null, or `(condition, a, b)` if it is a number that stands for one of two of other types.
+  Value choice;
 
  private:
   void count_holder(int change);

@@ -6,7 +6,6 @@
 #include "frontend/numpy/calls.h"
 #include "frontend/numpy/dialect.h"
 #include "frontend/numpy/elementwise.h"
-#include "frontend/numpy/fusion.h"
 #include "frontend/numpy/indexing.h"
 #include "frontend/numpy/scalars.h"
 #include "ir/arrays.h"
@@ -182,11 +181,20 @@ void Dialect::assign_item(const Value& object, const Value& key, Value value) {
     }
     require_mutable(state_, object);
     object[key] = value;
-  } else if (is_basic_key(state_, key)) {
-    const View target = apply_key(state_, view_of(state_, object), key);
-    Operand source = broadcast(state_, value, target.shape, target.element());
-    value.reset();
-    numpy::assign(state_, target, std::move(source));
+    return;
+  }
+  if (is_sequence(value)) {
+    value =
+        call_language(state_, "to_array", {value, language("dtype_of")(code_of(state_, object))});
+  }
+  if (is_basic_key(state_, key)) {
+    const View whole = view_of(state_, object);
+    const View target = apply_key(state_, whole, key);
+    if (is_array(value) && names_one_element(whole, key)) {
+      language("check_element_value")(rank_of(state_, value));
+    }
+    check_storable(state_, value, target.element());
+    assign_value(state_, target, std::move(value));
   } else {
     call_language(state_, "set_advanced", take_all(object, key, std::move(value)));
   }
@@ -260,7 +268,7 @@ void Dialect::augmented_assign(Node statement) {
   }
   const bool is_view = is_array(old);
   Value value = updated(std::move(old));
-  if (!is_view) assign_item(object, key, std::move(value));
+  if (!is_view || PyTuple_Check(object.ptr())) assign_item(object, key, std::move(value));
 }
 
 }  // namespace lanewise::frontend::numpy

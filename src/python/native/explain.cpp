@@ -76,6 +76,7 @@ struct ShapeReader {
       case Kind::Input:
         return nb::tuple(nb::getattr(reading.objects[result.input], "shape", nb::tuple()));
       case Kind::Number:
+      case Kind::Choice:
         break;
       case Kind::Array:
         for (const ir::Value* extent : translation.result_shapes[next_array++]) {

@@ -62,6 +62,8 @@ class Reading {
   runtime::SmallVector<ArrayInput, 16> arrays;
   runtime::SmallVector<Word, 128> journals;
   Loans loans;
+  bool overlaps = false;  ///< As `Variant::read` finds them for `Settings`.
+  bool overlaps_itself = false;
   bool requires_grad = false;  ///< Whether one of PyTorch's tensors does, or may have a tangent.
 
  private:

@@ -182,9 +182,10 @@ nb::object Results::make_array(const ir::Type& type, const Word* own,
 nb::object Results::next(const numpy::Result& layout) {
   if (layout.kind == Kind::Static) return layout.value;
   if (layout.kind == Kind::Input) return nb::borrow(reading_.objects[layout.input]);
-  if (layout.kind == Kind::Tuple || layout.kind == Kind::List) {
+  if (layout.kind != Kind::Number && layout.kind != Kind::Array) {
     nb::list items;
     for (const numpy::Result& item : layout.items) items.append(next(item));
+    if (layout.kind == Kind::Choice) return items[nb::bool_(items[0]) ? 1 : 2];
     if (layout.kind == Kind::List) return items;
     const bool is_named = nb::hasattr(layout.value, "_fields");
     return is_named ? layout.value(*items) : checked(PyList_AsTuple(items.ptr()));

@@ -138,8 +138,14 @@ Fit Variant::read(Reading& reading) const {
   if (!writes_an_array_) return Fit::Fits;
   runtime::SmallVector<runtime::Footprint, 16> footprints;
   for (const ArrayInput& array : reading.arrays.span()) footprints.push_back(array.footprint);
-  const bool overlaps = runtime::any_written_overlaps(footprints.span());
-  return overlaps == settings_.arguments_overlap ? Fit::Fits : Fit::OtherOverlap;
+  reading.overlaps = runtime::any_written_overlaps(footprints.span());
+  reading.overlaps_itself =
+      reading.overlaps && std::ranges::any_of(footprints.span(), [](const auto& footprint) {
+        return footprint.is_written && footprint.overlaps_itself;
+      });
+  const bool fits = reading.overlaps == settings_.arguments_overlap &&
+                    reading.overlaps_itself == settings_.argument_overlaps_itself;
+  return fits ? Fit::Fits : Fit::OtherOverlap;
 }
 
 bool Variant::is_huge(const Reading& reading) const {
@@ -171,7 +177,9 @@ void Variant::announce_writes(const Reading& reading) const {
   runtime::SmallVector<PyObject*, 16> tensors;
   for (const ArrayInput& array : reading.arrays.span()) {
     if (!array.footprint.is_written) continue;
-    if (array.read_only || array.footprint.is_broadcast) [[unlikely]] {
+    // Other libraries have no flag to say that a broadcast array must not be written.
+    if (array.read_only || (array.footprint.is_broadcast &&
+                            inputs_[array.input].reader.read != nullptr)) [[unlikely]] {
       throw Error(PyExc_ValueError,
                   context_of(inputs_[array.input]) + "assignment destination is read-only");
     }

@@ -44,7 +44,10 @@ nb::object Variants::with_fitting(std::span<PyObject* const> arguments, Use use)
       all_.insert(settings.speculates ? all_.begin() : all_.end(), variant);
       return use(*variant, reading);
     }
-    if (fit == Fit::OtherOverlap) settings.arguments_overlap = !settings.arguments_overlap;
+    if (fit == Fit::OtherOverlap) {
+      settings.arguments_overlap = reading.overlaps;
+      settings.argument_overlaps_itself = reading.overlaps_itself;
+    }
     if (fit == Fit::OtherSizes) settings.speculates = false;
   }
   throw Error(errors().runtime,

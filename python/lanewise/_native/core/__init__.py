@@ -6,6 +6,7 @@ from lanewise._native.core import (  # noqa: F401
     indexing,
     math_functions,
     operators,
+    printing,
     products,
     protocols,
     python_builtins,

@@ -1,4 +1,4 @@
-"""Functions of one complex number or two, with no branches."""
+"""Functions of one complex number or two."""
 
 from __future__ import annotations
 
@@ -89,8 +89,31 @@ def sqrt(a: Any) -> Any:
     return select(np.isinf(a.imag), make(abs(a.imag), a.imag), root)
 
 
+def exp2(a: Any) -> Any:
+    return exp(make(a.real * 0.6931471805599453, a.imag * 0.6931471805599453))
+
+
+def expm1(a: Any) -> Any:
+    real = np.expm1(a.real) * np.cos(a.imag) - 2 * np.sin(a.imag / 2) ** 2
+    return make(real, np.exp(a.real) * np.sin(a.imag))
+
+
+def log1p(a: Any) -> Any:
+    return log(a + 1)
+
+
+def _whole_power(a: Any, exponent: Any) -> Any:
+    result, rest = convert(1, a.dtype), abs(exponent)
+    while rest > 0:
+        result = select(rest & 1, multiply(result, a), result)
+        a, rest = square(a), rest >> 1
+    return select(exponent < 0, reciprocal(result), result)
+
+
 def power(a: Any, b: Any) -> Any:
-    of_zero = select((b.real > 0) & (b.imag == 0), convert(0, a.dtype), complex(np.nan, np.nan))
+    if (b.imag == 0) & (abs(b.real) < 100) & (b.real == np.rint(b.real)) & (a != 0):
+        return _whole_power(a, convert(b.real, np.int32))
+    of_zero = select(b.real > 0, convert(0, a.dtype), complex(np.nan, np.nan))
     return select(b == 0, 1, select(a == 0, of_zero, exp(multiply(b, log(a)))))
 
 
@@ -150,3 +173,11 @@ def minimum(a: Any, b: Any) -> Any:
 
 def maximum(a: Any, b: Any) -> Any:
     return select(np.isnan(a) | less_equal(b, a), a, b)
+
+
+def fmin(a: Any, b: Any) -> Any:
+    return select(np.isnan(b) | less_equal(a, b), a, b)
+
+
+def fmax(a: Any, b: Any) -> Any:
+    return select(np.isnan(b) | less_equal(b, a), a, b)

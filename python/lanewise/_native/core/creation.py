@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from lanewise._native import dtypes, registry
+from lanewise._native.core.layout import axis_order, has_order
 from lanewise._native.primitives import (
     allocate,
+    assign,
+    constant,
     convert,
     copy_as,
     count_up,
@@ -22,13 +25,6 @@ from lanewise._native.registry import implements, static
 
 promote = static(dtypes.promote)
 registry.FOLDED.update((np.dtype, np.finfo, np.iinfo, np.issubdtype, np.can_cast, np.promote_types))
-
-
-@static
-def _is_fortran(order: Any) -> bool:
-    if order not in (None, "C", "F", "K", "A"):
-        raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
-    return bool(order == "F")
 
 
 @static
@@ -92,10 +88,14 @@ def array(
     object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0
 ) -> Any:
     if isinstance(object, np.ndarray):
-        is_unchanged = (dtype is None or object.dtype == dtype) and order == "K"
-        result = (
-            object if is_unchanged and not copy else astype(object, dtype or object.dtype, order)
-        )
+        dtype = object.dtype if dtype is None else dtype
+        if (
+            copy is not None
+            and not copy
+            and (object.dtype != dtype or not has_order(object, order))
+        ):
+            raise ValueError("Unable to avoid copy while creating an array as requested.")
+        result = astype(object, dtype, order, copy=copy)
     elif isinstance(object, (tuple, list, range)):
         result = to_array(object, dtype)
         result = copy_(result, order) if is_static(object) or order == "F" else result
@@ -106,40 +106,76 @@ def array(
 
 @implements(np.asarray, np.asanyarray)
 def asarray(a: Any, dtype: Any = None, order: Any = None) -> Any:
-    return array(a, dtype, copy=False, order="F" if order == "F" else "K")
+    if isinstance(a, np.ndarray) and dtype is None and order is None:
+        return a
+    return array(a, dtype, copy=None, order=order)
+
+
+@implements(np.ascontiguousarray)
+def ascontiguousarray(a: Any, dtype: Any = None) -> Any:
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@implements(np.asfortranarray)
+def asfortranarray(a: Any, dtype: Any = None) -> Any:
+    return array(a, dtype, copy=None, order="F", ndmin=1)
 
 
 @implements(np.astype if hasattr(np, "astype") else "numpy.astype", method="astype")
 def astype(a: Any, dtype: Any, order: Any = "K", *, copy: Any = True) -> Any:
-    if not copy and a.dtype == dtype:
+    if not copy and a.dtype == dtype and has_order(a, order):
         return a
-    return convert(a.T, dtype).T if _is_fortran(order) else convert(a, dtype)
+    axes = axis_order(order, a.ndim, a)
+    return convert(a, dtype) if a.ndim < 2 else copy_as(a, a.shape, dtype, axes)
 
 
-@implements(np.copy, method="copy")
+@implements(np.copy)
 def copy_(a: Any, order: Any = "K") -> Any:
-    a = as_operand(a)
+    a = asarray(a)
+    return astype(a, a.dtype, order)
+
+
+@implements(method="copy")
+def _copy_method(a: Any, order: Any = "C") -> Any:
     return astype(a, a.dtype, order)
 
 
 def cast(kind: Any, value: Any = 0) -> Any:
     """Stand in for a call of a scalar type, such as ``np.float32(x)``."""
-    value = as_operand(value)
-    return convert(value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value, kind)
+    if isinstance(value, (tuple, list, range)):
+        return array(value, kind)
+    if isinstance(value, np.ndarray) and value.ndim > 0:
+        return asarray(value, kind)
+    return convert(value[()] if isinstance(value, np.ndarray) else value, kind)
 
 
-@implements(np.empty, np.ndarray)
+@implements(np.ndarray)
+def ndarray(shape: Any, dtype: Any = float, *, strides: Any = None, order: Any = None) -> Any:
+    if strides is None:
+        return empty(shape, dtype, order)
+    result = empty(shape, dtype, "F" if constant(strides[0] < strides[-1]) else "C")
+    if result.size > 0 and result.strides != tuple(strides):
+        raise ValueError("np.ndarray takes the strides of C or Fortran order in a native function")
+    return result
+
+
+@implements(np.empty)
 def empty(shape: Any, dtype: Any = float, order: Any = "C") -> Any:
     shape = _shape_from(shape)
-    return allocate(shape[::-1], dtype).T if _is_fortran(order) else allocate(shape, dtype)
+    return allocate(shape, np.dtype(dtype), axis_order(order, len(shape)))
+
+
+def _filled(shape: Any, value: Any, dtype: Any, order: Any, model: Any = None) -> Any:
+    shape = _shape_from(shape)
+    # Unlike an assignment, this converts any float without complaint.
+    value = convert(value, type(value)) if type(value) in (float, complex) else as_operand(value)
+    dtype = value.dtype if dtype is None else dtype
+    return copy_as(value, shape, dtype, axis_order(order, len(shape), model))
 
 
 @implements(np.full)
 def full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Any:
-    shape = _shape_from(shape)
-    fill_value = as_operand(fill_value)
-    filled = copy_as(fill_value, shape, fill_value.dtype if dtype is None else dtype)
-    return copy_(filled, order) if _is_fortran(order) else filled
+    return _filled(shape, fill_value, dtype, order)
 
 
 @implements(np.zeros)
@@ -155,7 +191,8 @@ def ones(shape: Any, dtype: Any = float, order: Any = "C") -> Any:
 @implements(np.empty_like)
 def empty_like(prototype: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Any:
     a = as_operand(prototype)
-    return empty(a.shape if shape is None else shape, a.dtype if dtype is None else dtype, order)
+    shape = _shape_from(a.shape if shape is None else shape)
+    return allocate(shape, a.dtype if dtype is None else dtype, axis_order(order, len(shape), a))
 
 
 @implements(np.full_like)
@@ -164,7 +201,7 @@ def full_like(
 ) -> Any:
     a = as_operand(a)
     dtype = a.dtype if dtype is None else dtype
-    return full(a.shape if shape is None else shape, fill_value, dtype, order)
+    return _filled(a.shape if shape is None else shape, fill_value, dtype, order, a)
 
 
 @implements(np.zeros_like)
@@ -178,7 +215,7 @@ def ones_like(a: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None)
 
 
 @implements(np.arange)
-def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+def arange(start: Any = 0, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
     if stop is None:
         start, stop = 0, start
     if step is None:
@@ -208,7 +245,7 @@ def fill(a: Any, value: Any) -> None:
 def copyto(dst: Any, src: Any) -> None:
     if not np.can_cast(result_type(dst, src), dst.dtype, "same_kind"):
         raise TypeError(f"Cannot cast to {dst.dtype} according to the rule 'same_kind'")
-    dst[...] = src
+    assign(dst, src)
 
 
 @implements(method="item")
@@ -256,6 +293,11 @@ def size(a: Any, axis: Any = None) -> Any:
 @implements(attribute="itemsize")
 def itemsize(a: Any) -> Any:
     return a.dtype.itemsize
+
+
+@implements(attribute="nbytes")
+def nbytes(a: Any) -> Any:
+    return a.size * a.dtype.itemsize
 
 
 @implements(np.isscalar)

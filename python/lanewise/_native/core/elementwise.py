@@ -135,8 +135,8 @@ define(np.rint, f="rint", c=_round_parts)
 define(np.copysign, f="copysign")
 define(np.minimum, 2, b="and", iu="min", f="minimum", c=cm.minimum)
 define(np.maximum, 2, b="or", iu="max", f="maximum", c=cm.maximum)
-define(np.fmin, 2, b="and", iuf="min")
-define(np.fmax, 2, b="or", iuf="max")
+define(np.fmin, 2, b="and", iuf="min", c=cm.fmin)
+define(np.fmax, 2, b="or", iuf="max", c=cm.fmax)
 define(np.bitwise_and, biu="and")
 define(np.bitwise_or, biu="or")
 define(np.bitwise_xor, biu="xor")
@@ -156,7 +156,9 @@ for _name in ("floor", "ceil", "trunc"):
     define(getattr(np, _name), biu=None, f=_name)
 for _name in ("exp", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh"):
     define(getattr(np, _name), _COSTLY, f=_name, c=getattr(cm, _name))
-for _name in ("exp2", "expm1", "log1p", "cbrt", "hypot"):
+for _name in ("exp2", "expm1", "log1p"):
+    define(getattr(np, _name), _COSTLY, f=_name, c=getattr(cm, _name))
+for _name in ("cbrt", "hypot"):
     define(getattr(np, _name), _COSTLY, f=_name)
 for _name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh"):
     define(getattr(np, "arc" + _name), _COSTLY, f="a" + _name)
@@ -205,6 +207,8 @@ def clip(
     max: Any = None,
 ) -> Any:
     a = as_operand(a)
+    if a.dtype.kind == "V":  # There is no loop for bfloat16.
+        a = convert(a, np.float32)
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     if a.dtype.kind in "iu" and a.dtype != np.int64:  # A Python int beyond the type is no bound.
         limits = np.iinfo(a.dtype)

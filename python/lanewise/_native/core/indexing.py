@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,18 @@ from lanewise._native.primitives import (
     index,
     is_static,
     may_overlap,
+    overlaps_itself,
     packed,
     rearranged,
     same_elements,
     selection,
     selection_parts,
+    settled,
+    shape_of_indices,
+    strides,
     uncopied,
 )
-from lanewise._native.registry import UFUNC_METHODS, implements
+from lanewise._native.registry import UFUNC_METHODS, implements, static
 
 
 def _is_basic(part: Any) -> Any:
@@ -177,7 +182,7 @@ def _update_each(update: Any, a: Any, key: Any, value: Any, dtype: Any) -> None:
         value = selection_parts(value)[1] if value.ndim else value
     else:
         view, indices = _expand(a, indices)
-        shape, mask = gather(view, indices).shape, None
+        shape, mask = shape_of_indices(indices), None
     indices = [np.broadcast_to(_stable(copy_(_stable(own, a)), a), shape) for own in indices]
     if value.ndim:
         values = _stable(copy_as(_stable(value, a), shape, dtype), a)
@@ -194,9 +199,40 @@ def _add(view: Any, at: Any, value: Any) -> None:
     add_at(view, at, value)
 
 
+@static
+@functools.cache
+def _combining(ufunc: Any) -> Any:
+    def combine(view: Any, at: Any, value: Any) -> None:
+        view[at] = convert(ufunc(view[at], value), view.dtype)
+
+    return combine
+
+
+def _store_in_order(target: Any, values: Any, at: Any) -> None:
+    if len(at) == target.ndim:
+        target[at] = values[at]
+        return
+    for k in range(target.shape[len(at)]):
+        _store_in_order(target, values, (*at, k))
+
+
+def assign_in_order(target: Any, value: Any) -> None:
+    """Assign to an array that overlaps itself. NumPy goes through it from the lowest address."""
+    values = allocate(target.shape, target.dtype)
+    assign(values, value)
+    signs = [-1 if settled(step < 0) is True else 1 for step in strides(target)]
+    forwards = tuple([slice(None, None, sign) for sign in signs])
+    steps = strides(target[forwards])
+    order: list[int] = []
+    for axis, step in enumerate(steps):
+        place = sum([settled(steps[other] < step) is not True for other in order])
+        order = [*order[:place], axis, *order[place:]]
+    _store_in_order(target[forwards].transpose(order), values[forwards].transpose(order), ())
+
+
 def set_advanced(a: Any, key: Any, value: Any) -> None:
     parts = _parts_of(key)
-    if _is_whole_mask(a, parts):
+    if _is_whole_mask(a, parts) and not overlaps_itself(a):
         mask = copy_(parts[0])
         if selection_parts(value) is not None and same_elements(mask, selection_parts(value)[0]):
             value = selection_parts(value)[1]
@@ -211,9 +247,13 @@ def set_advanced(a: Any, key: Any, value: Any) -> None:
 
 
 def _at(ufunc: Any, a: Any, indices: Any, b: Any = None, /) -> None:
-    if ufunc is not np.add or a.dtype.kind == "b":
-        raise TypeError(f"{ufunc.__name__}.at is not supported in a native function")
-    _update_each(_add, a, indices, b, a.dtype)
+    if ufunc.nin != 2 or b is None:
+        raise TypeError(f"{ufunc.__name__}.at takes two operands in a native function")
+    dtype = np.result_type(a, b)
+    if ufunc is np.add and a.dtype.kind != "b" and (dtype == a.dtype or dtype.kind in "iu"):
+        _update_each(_add, a, indices, b, a.dtype)
+    else:
+        _update_each(_combining(ufunc), a, indices, b, dtype)
 
 
 UFUNC_METHODS["at"] = _at

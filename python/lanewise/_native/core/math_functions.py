@@ -39,11 +39,11 @@ def _define(name: str, spelling: str, has_domain: bool, on_infinity: Any) -> Non
     def of_two(x: Any, y: Any, /) -> Any:
         return function(x, y)
 
-    is_binary = name in ("atan2", "copysign", "hypot", "fmod", "remainder")
+    is_binary = name in ("atan2", "copysign", "fmod", "remainder")
     implements(getattr(math, name, "math." + name))(of_two if is_binary else of_one)
 
 
-for _name in ("atan", "atan2", "tanh", "asinh", "cbrt", "copysign", "hypot"):
+for _name in ("atan", "atan2", "tanh", "asinh", "cbrt", "copysign"):
     _define(_name, _name, False, None)
 for _name in ("sin", "cos", "tan", "asin", "acos", "acosh", "remainder"):
     _define(_name, _name, True, None)
@@ -57,14 +57,23 @@ _define("fmod", "rem", True, None)
 
 @implements(math.sqrt)
 def sqrt(x: Any, /) -> Any:
-    if x < 0:
+    if _double(x) < 0:
         raise ValueError("math domain error")
     return weak(np.sqrt(_double(x)))
 
 
+@implements(math.hypot)
+def hypot(*coordinates: Any) -> Any:
+    sides = [abs(_double(x)) for x in coordinates] or [np.float64(0)]
+    length = sides[0]
+    for side in sides[1:]:
+        length = op("hypot", length, side)
+    return weak(length)
+
+
 @implements(math.log)
 def log(x: Any, base: Any = None, /) -> Any:
-    if x <= 0:
+    if _double(x) <= 0:
         raise ValueError("math domain error")
     natural = weak(np.log(_double(x)))
     return natural if base is None else natural / log(base)

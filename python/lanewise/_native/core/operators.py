@@ -20,6 +20,7 @@ from lanewise._native.primitives import (
     op,
     select,
     selection_parts,
+    settled,
     weak,
 )
 from lanewise._native.registry import UFUNC_METHODS, static
@@ -52,7 +53,7 @@ _UFUNCS: dict[str, Any] = {
 
 @static
 @functools.cache
-def _fixed_power(exponent: float) -> Any:
+def _fixed_power(exponent: float, is_ufunc: bool) -> Any:
     """Return a rule that is faster than `np.power` for a constant exponent, and within 4 ulp."""
     whole = int(abs(exponent)) if abs(exponent) < 9 else 0
 
@@ -63,7 +64,7 @@ def _fixed_power(exponent: float) -> Any:
         return result if exponent > 0 else 1 / result
 
     def by_root(x: Any, _exponent: Any) -> Any:
-        if exponent == 0.5:
+        if exponent == 0.5 and (is_ufunc or x.dtype.kind == "c"):
             return np.sqrt(x)
         x = select(x == -np.inf, np.inf, x + 0.0)
         result = op("powi", x, whole) * np.sqrt(x)
@@ -78,36 +79,66 @@ def _fixed_power(exponent: float) -> Any:
     return np.power
 
 
+def _root_or_power(x: Any, exponent: Any) -> Any:
+    return np.sqrt(x) if known(exponent == 0.5) else op("pow", x, exponent)
+
+
+@static
+@functools.cache
+def _uniform_power() -> Rule:
+    """Given one exponent for all, the ufunc takes 0.5 as a root, which differs at -inf and -0.0."""
+    usual = ufuncs.RULES[np.power]
+    return Rule(np.power, usual.cost, usual.raises, **{**usual.functions, "f": _root_or_power})
+
+
+def _power_rule(exponent: Any, is_ufunc: Any) -> Any:
+    if is_static(exponent) and type(exponent) in (int, float):
+        return _fixed_power(exponent, is_ufunc)
+    return _uniform_power() if is_ufunc and np.ndim(exponent) == 0 else np.power
+
+
 def _apply(ufunc: Any, dtype: Any, shape: Any, *operands: Any) -> Any:
-    if ufunc is np.power and is_static(operands[1]) and type(operands[1]) in (int, float):
-        ufunc = _fixed_power(operands[1])
-    return elementwise(ufunc, dtype, shape, *operands)
+    rule = _power_rule(operands[1], True) if ufunc is np.power else ufunc
+    return elementwise(rule, dtype, shape, *operands)
 
 
 def _power(a: Any, b: Any) -> Any:
     if isinstance(a, np.ndarray) and a.dtype == bool and is_static(b) and type(b) is int and b == 2:
         return np.square(a)
-    return _apply(np.power, None, None, a, b)
+    is_ufunc = isinstance(a, np.ndarray) or isinstance(b, np.ndarray)
+    return elementwise(_power_rule(b, is_ufunc), None, None, a, b)
 
 
 @static
-def _check_types(ufunc: Any, dtype: Any, out: Any, types: Any) -> None:
+def _check_types(ufunc: Any, dtype: Any, out: Any, types: Any, casting: Any) -> None:
     result = ufuncs.loop_types(ufunc, types, dtype)[-1]
-    if not np.can_cast(result, out, "same_kind"):
+    if not np.can_cast(result, out, casting):
         raise TypeError(
             f"Cannot cast ufunc '{ufunc.__name__}' output from {result!r} to {out!r} with casting "
-            "rule 'same_kind'"
+            f"rule {casting!r}"
         )
 
 
-def _check_cast(ufunc: Any, dtype: Any, out: Any, *operands: Any) -> None:
+def _check_cast(
+    ufunc: Any, dtype: Any, out: Any, *operands: Any, casting: Any = "same_kind"
+) -> None:
     """NumPy complains of types before it looks at shapes."""
-    _check_types(ufunc, dtype, out.dtype, [operand_type(as_operand(item)) for item in operands])
+    _check_types(
+        ufunc, dtype, out.dtype, [operand_type(as_operand(item)) for item in operands], casting
+    )
 
 
 def call_ufunc(
-    ufunc: Any, /, *operands: Any, out: Any = None, dtype: Any = None, where: Any = None
+    ufunc: Any,
+    /,
+    *operands: Any,
+    out: Any = None,
+    dtype: Any = None,
+    where: Any = None,
+    casting: Any = "same_kind",
 ) -> Any:
+    if casting != "same_kind" and (casting != "unsafe" or dtype is not None):
+        raise TypeError(f"casting={casting!r} is not supported here in a native function")
     if not ufunc.nin <= len(operands) <= ufunc.nin + 1:
         raise TypeError(f"{ufunc.__name__}() takes {ufunc.nin} inputs, and perhaps an output")
     if len(operands) > ufunc.nin:
@@ -118,7 +149,7 @@ def call_ufunc(
         return _apply(ufunc, dtype, None, *operands)
     if not isinstance(out, np.ndarray):
         raise TypeError("return arrays must be of ArrayType")
-    _check_cast(ufunc, dtype, out, *operands)
+    _check_cast(ufunc, dtype, out, *operands, casting=casting)
     result = _apply(ufunc, dtype, out.shape, *operands)
     if where is not None:
         result = np.where(where, convert(result, out.dtype), out)
@@ -174,21 +205,47 @@ def _shifting(ufunc: np.ufunc) -> Any:
 
 def _python_power(a: Any, b: Any) -> Any:
     if isinstance(a, int) and isinstance(b, int):
-        is_negative = known(b < 0)
+        is_negative = settled(b < 0)
         if not is_static(is_negative) or not is_negative:
             if is_negative:
                 raise ValueError("an int to a negative power is a float; make the base a float")
             return weak(op("powi", _strong(a), _strong(b)))
         a = float(a)
-    if not isinstance(b, complex):
-        if b < 0 and a == 0:
-            raise ZeroDivisionError("0.0 cannot be raised to a negative power")
-        is_fractional = (
-            isinstance(b, float) and b != weak(np.floor(b)) if not is_static(b) else b % 1 != 0
-        )
-        if is_fractional and not isinstance(a, complex) and a < 0:
+    if not is_static(b) or b.real < 0 or b.imag != 0:
+        if (a == 0) & ((b.real < 0) | (b.imag != 0)) & np.isfinite(b):
+            raise ZeroDivisionError("zero cannot be raised to a negative or complex power")
+    if isinstance(b, float) and not isinstance(a, complex) and (not is_static(b) or b % 1 != 0):
+        is_complex = settled((a < 0) & (np.floor(b) < b) & np.isfinite(a))
+        if is_static(is_complex) and is_complex:
+            a = complex(a)
+        elif is_complex:
             raise ValueError("a negative number to a fractional power is complex; make it so first")
-    return weak(_apply(np.power, None, None, _strong(a), b))
+    result = elementwise(_power_rule(b, False), None, None, _strong(a), b)
+    if not is_static(b) or isinstance(b, complex) or not 0 <= b <= (16 if type(a) is int else 1):
+        if known(np.isinf(result) & np.isfinite(a) & np.isfinite(b)):
+            raise OverflowError("Numerical result out of range")
+    return weak(result)
+
+
+def _rounded(number: Any) -> Any:
+    """Return an int's float, and what that is short by. Each of the two parts here is exact."""
+    nearest = float(number)
+    return nearest, (float(number & -4096) - nearest) + float(number & 4095)
+
+
+def _divide_exactly(a: Any, b: Any) -> Any:
+    (top, top_error), (bottom, bottom_error) = _rounded(a), _rounded(b)
+    quotient = top / bottom
+    rest = weak(op("fma", -quotient, bottom, top)) + top_error - quotient * bottom_error
+    return select((top_error == 0) & (bottom_error == 0), quotient, quotient + rest / bottom)
+
+
+def _comparing_exactly(ufunc: np.ufunc) -> Any:
+    def compare(a: Any, b: Any) -> Any:
+        (x, x_error), (y, y_error) = [_rounded(k) if type(k) is int else (k, 0.0) for k in (a, b)]
+        return weak(ufunc(select(x == y, x_error, x), select(x == y, y_error, y)))
+
+    return compare
 
 
 @functools.cache
@@ -208,8 +265,19 @@ _PYTHON_OPERATORS = {
 }
 
 
-def find_operator(symbol: str, is_python: bool) -> Any:
+# For ints that may be too large for a float to hold.
+_EXACT_OPERATORS = {
+    **{
+        symbol: _comparing_exactly(_UFUNCS[symbol]) for symbol in ("==", "!=", "<", "<=", ">", ">=")
+    },
+    "/": _divide_exactly,
+}
+
+
+def find_operator(symbol: str, is_python: bool, has_large_int: bool) -> Any:
     """Return a ufunc, a rule or a function. `is_python` says that no operand is NumPy's."""
+    if has_large_int:
+        return _EXACT_OPERATORS[symbol]
     if symbol == "@":
         return matmul
     if not is_python:

@@ -21,7 +21,7 @@ from lanewise._native.primitives import (
     reduce,
     uncopied,
 )
-from lanewise._native.registry import implements
+from lanewise._native.registry import implements, static
 
 
 def _as_type(a: Any, dtype: Any) -> Any:
@@ -88,17 +88,26 @@ def _scaled(a: Any, b: Any) -> Any:
     return _unscaled(uncopied(a), uncopied(b))
 
 
-@implements(np.matmul)
-def matmul(x1: Any, x2: Any, /, out: Any = None) -> Any:
-    a, b = asarray(x1), asarray(x2)
+@static
+def _matmul_type(first: Any, second: Any) -> Any:
+    """It has no loop for bfloat16, and so takes that of float32."""
+    return promote(*[np.dtype(np.float32) if own.kind == "V" else own for own in (first, second)])
+
+
+def _product(a: Any, b: Any, dtype: Any, out: Any) -> Any:
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("matmul: an operand does not have enough dimensions")
     if a.shape[-1] != b.shape[0 if b.ndim == 1 else -2]:
         raise ValueError(f"matmul: shapes {a.shape} and {b.shape} are not aligned")
-    dtype = promote(a.dtype, b.dtype)
     working = np.dtype(np.float32) if dtype.kind in "fV" and dtype.itemsize == 2 else dtype
     result = _as_type(_scaled(_as_type(a, working), _as_type(b, working)), dtype)
     return result if out is None else np.positive(result, out)
+
+
+@implements(np.matmul)
+def matmul(x1: Any, x2: Any, /, out: Any = None) -> Any:
+    a, b = asarray(x1), asarray(x2)
+    return _product(a, b, _matmul_type(a.dtype, b.dtype), out)
 
 
 @implements(np.dot, method="dot")
@@ -106,11 +115,12 @@ def dot(a: Any, b: Any, out: Any = None) -> Any:
     a, b = asarray(a), asarray(b)
     if a.ndim == 0 or b.ndim == 0:
         return np.multiply(a, b, out)
+    dtype = promote(a.dtype, b.dtype)
     if a.ndim > 1 and b.ndim > 2:
         a = a[(..., *[None] * (b.ndim - 1), slice(None))]
-        result = matmul(a, b)[..., 0, :]
+        result = _product(a, b, dtype, None)[..., 0, :]
         return result if out is None else np.positive(result, out)
-    return matmul(a, b, out)
+    return _product(a, b, dtype, out)
 
 
 def _square_matrices(a: Any, *others: Any) -> Any:
@@ -142,7 +152,7 @@ def cholesky(a: Any, /, *, upper: Any = False) -> Any:
     a = _square_matrices(asarray(a))
     lower = allocate(a.shape, a.dtype)
     _for_each_matrix(_cholesky, lower, a.mT if upper else a)
-    return lower.mT if upper else lower
+    return lower.mT.copy() if upper else lower
 
 
 @implements(np.linalg.solve)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lanewise._native import registry
-from lanewise._native.core import shapes
+from lanewise._native.core import layout, shapes
 from lanewise._native.core.creation import is_sequence
 from lanewise._native.primitives import constant, index, is_static, rebind, restride, type_of
 from lanewise._native.registry import static
@@ -198,7 +198,7 @@ def set_array_attribute(array: Any, name: Any, value: Any) -> None:
         (array.real if name == "real" else array.imag)[...] = value
         return
     reshaped = shapes.reshape(array, value)
-    if not shapes.is_compact(array):
+    if not layout.is_compact(array):
         fits, steps = shapes.strides_for(array, reshaped.shape)
         if not fits:
             raise AttributeError("Incompatible shape for in-place modification.")

@@ -10,7 +10,17 @@ import numpy as np
 from lanewise._native import registry
 from lanewise._native.core.creation import is_python_number, operand_type, promote
 from lanewise._native.core.protocols import Counted, counted, counted_range, is_counted
-from lanewise._native.primitives import convert, index, is_static, op, select, type_of, weak
+from lanewise._native.primitives import (
+    convert,
+    either,
+    index,
+    is_static,
+    op,
+    select,
+    settled,
+    type_of,
+    weak,
+)
 from lanewise._native.registry import implements, static
 
 registry.FOLDED.update((str, repr, sorted, set, frozenset, getattr, hasattr, callable, ord, chr))
@@ -100,6 +110,47 @@ def zip_(*iterables: Any, strict: Any = False) -> Any:
     return Counted(0, min([item.end - item.begin for item in sequences]), _together, sequences)
 
 
+def _applied(data: Any, k: Any) -> Any:
+    return data[0](*_item_at(data[1], k))
+
+
+@implements(map)
+def map_(function: Any, *iterables: Any) -> Any:
+    rows = zip_(*iterables)
+    if not is_counted(rows):
+        return [function(*row) for row in rows]
+    return Counted(0, rows.end, _applied, (function, rows))
+
+
+def _array_of(items: Any, dtype: Any = None) -> Any:
+    is_empty = settled(len(items) == 0)
+    if is_static(is_empty) and is_empty:
+        return np.zeros(0, dtype)
+    if is_empty:
+        raise ValueError("an empty comprehension has no dtype in a native function; use np.empty")
+    first = np.array(_item_at(items, 0), dtype)
+    result = np.empty((len(items), *first.shape), first.dtype)
+    result[0] = first
+    for k in range(1, len(items)):
+        item = _item_at(items, k)
+        if np.shape(item) != first.shape:
+            raise ValueError("setting an array element with a sequence of an inhomogeneous shape")
+        result[k] = item
+    return result
+
+
+def consume(
+    callee: Any, is_lazy: Any, function: Any, items: Any, /, *rest: Any, **keywords: Any
+) -> Any:
+    """Stand in for ``callee(function(item) for item in items)``, with a loop if one will do."""
+    if is_counted(items):
+        if callee in (sum, min, max) or (is_lazy and callee in (any, all)):
+            return callee(map_(function, items), *rest, **keywords)
+        if callee in (np.array, np.asarray) and list(keywords) in ([], ["dtype"]):
+            return _array_of(map_(function, items), *rest, **keywords)
+    return callee([function(item) for item in items], *rest, **keywords)
+
+
 @implements(reversed)
 def reversed_(sequence: Any) -> Any:
     if isinstance(sequence, range):
@@ -133,39 +184,77 @@ def all_(iterable: Any) -> Any:
     return True
 
 
-def _extreme_of_two(spelling: Any, a: Any, b: Any) -> Any:
-    is_weak = is_python_number(a) and is_python_number(b)
+def _type_for_both(spelling: Any, a: Any, b: Any) -> Any:
+    """Return a type that holds the lesser, or the greater, of two numbers."""
     dtype = promote(operand_type(a), operand_type(b))
-    if dtype.kind in "iu" and (a.dtype != dtype or b.dtype != dtype):
-        constants = [item for item in (a, b) if is_static(item)]
-        if not constants or not np.iinfo(dtype).min <= constants[0] <= np.iinfo(dtype).max:
-            dtype = np.dtype(int)
-    first, second = convert(_scalar(a), dtype), convert(_scalar(b), dtype)
-    if dtype.kind in "iu":
+    if a.dtype.kind not in "iu" or b.dtype.kind not in "iu":
+        return dtype
+    if dtype.kind in "iu" and all(_fits(item, dtype) for item in (a, b)):
+        return dtype
+    return np.dtype(np.uint64 if spelling == "max" and np.uint64 in (a.dtype, b.dtype) else int)
+
+
+def _fits(number: Any, dtype: Any) -> Any:
+    if is_static(number):
+        return np.iinfo(dtype).min <= int(number) <= np.iinfo(dtype).max
+    return np.can_cast(number.dtype, dtype)
+
+
+def _extreme_of_two(spelling: Any, a: Any, b: Any) -> Any:
+    a, b = _scalar(a), _scalar(b)
+    if type(a) is type(b) and a.dtype.kind in "iu":
+        return weak(op(spelling, a, b)) if is_python_number(a) else op(spelling, a, b)
+    takes_b = b > a if spelling == "max" else b < a
+    if type(a) is type(b):
+        return select(takes_b, b, a)
+    takes_b = settled(takes_b)
+    if is_static(takes_b):
+        return b if takes_b else a
+    dtype = _type_for_both(spelling, a, b)
+    first, second = convert(convert(a, a.dtype), dtype), convert(convert(b, b.dtype), dtype)
+    if dtype.kind in "iu" and _fits(a, dtype) and _fits(b, dtype):
         result = op(spelling, first, second)
     else:
-        result = select(second > first if spelling == "max" else second < first, second, first)
-    return weak(result) if is_weak else result
+        result = select(takes_b, second, first)
+    is_weak = is_python_number(a) and is_python_number(b)
+    return either(takes_b, b, a, weak(result) if is_weak else result)
 
 
-def _extreme(spelling: Any, arguments: Any) -> Any:
+def _first_and_rest(items: Any) -> Any:
+    if not is_counted(items):
+        first, *rest = items
+        return first, rest
+    items = counted(items)
+    return _item_at(items, 0), Counted(items.begin + 1, items.end, items.item, items.data)
+
+
+def _extreme(spelling: Any, arguments: Any, key: Any, default: Any) -> Any:
     items = arguments[0] if len(arguments) == 1 else arguments
     if len(items) == 0:
-        raise ValueError(f"{spelling}() of an empty sequence")
-    result = items[0]
-    for item in items[1:]:
-        result = _extreme_of_two(spelling, result, item)
+        if default is ...:
+            raise ValueError(f"{spelling}() of an empty sequence")
+        return default
+    result, rest = _first_and_rest(items)
+    if key is None:
+        for item in rest:
+            result = _extreme_of_two(spelling, result, item)
+        return result
+    best = key(result)
+    for item in rest:
+        own = key(item)
+        if own > best if spelling == "max" else own < best:
+            result, best = item, own
     return result
 
 
 @implements(min, folds=True)
-def min_(*arguments: Any) -> Any:
-    return _extreme("min", arguments)
+def min_(*arguments: Any, key: Any = None, default: Any = ...) -> Any:
+    return _extreme("min", arguments, key, default)
 
 
 @implements(max, folds=True)
-def max_(*arguments: Any) -> Any:
-    return _extreme("max", arguments)
+def max_(*arguments: Any, key: Any = None, default: Any = ...) -> Any:
+    return _extreme("max", arguments, key, default)
 
 
 def _scalar(value: Any) -> Any:
@@ -190,13 +279,7 @@ def bool_(value: Any = False) -> Any:
 @implements(int, folds=True)
 def int_(value: Any = 0) -> Any:
     value = _real(value)
-    if value.dtype.kind not in "biu":
-        value = convert(value, float)
-        if value != value:
-            raise ValueError("cannot convert float NaN to integer")
-        if (value >= 2.0**63) | (value < -(2.0**63)):
-            raise OverflowError("the float does not fit in a 64-bit integer")
-    return weak(convert(value, int))
+    return weak(convert(value if value.dtype.kind in "biu" else float(value), int))
 
 
 @implements(float, folds=True)
@@ -226,9 +309,21 @@ def abs_(value: Any) -> Any:
 def round_(number: Any, ndigits: Any = None) -> Any:
     if ndigits is None:
         return int(number if number.dtype.kind in "biu" else np.rint(number))
+    if type(number) is float:
+        return weak(_round_exactly(np.float64(number), ndigits))
     return (
-        weak(np.round(number, ndigits)) if is_python_number(number) else np.round(number, ndigits)
+        weak(np.round(+number, ndigits)) if is_python_number(number) else np.round(number, ndigits)
     )
+
+
+def _round_exactly(x: Any, digits: Any) -> Any:
+    """Unlike NumPy, Python sees that a product which was rounded to a half is not a tie."""
+    scale = np.float64(10) ** abs(digits)
+    scaled = select(digits >= 0, x * scale, x / scale)
+    lost = select(digits >= 0, op("fma", x, scale, -scaled), op("fma", -scaled, scale, x))
+    is_false_tie = (abs(scaled - np.rint(scaled)) == 0.5) & (lost != 0)
+    whole = np.rint(select(is_false_tie, scaled + np.copysign(0.5, lost), scaled))
+    return select(abs(scaled) < 2.0**53, select(digits >= 0, whole / scale, whole * scale), x)
 
 
 @implements(pow, folds=True)

@@ -185,13 +185,17 @@ def max_(
 
 
 @implements(np.any, method="any")
-def any_(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
-    return _reduce(np.logical_or, a, axis, bool, out, keepdims)
+def any_(
+    a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, *, where: Any = None
+) -> Any:
+    return _reduce(np.logical_or, a, axis, bool, out, keepdims, None, where)
 
 
 @implements(np.all, method="all")
-def all_(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
-    return _reduce(np.logical_and, a, axis, bool, out, keepdims)
+def all_(
+    a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, *, where: Any = None
+) -> Any:
+    return _reduce(np.logical_and, a, axis, bool, out, keepdims, None, where)
 
 
 @implements(np.count_nonzero)
@@ -201,15 +205,23 @@ def count_nonzero(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
 
 @implements(np.mean, method="mean")
 def mean(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: Any = False,
+    *,
+    where: Any = None,
 ) -> Any:
     a = asarray(a)
     ndim = a.ndim
     axes = axes_of(axis, ndim)
     count = a.size if len(axes) == ndim else product([a.shape[k] for k in axes])
+    if where is not None:
+        count = sum_(np.broadcast_to(where, a.shape), axes)
     result = np.dtype((float if a.dtype.kind in "biu" else a.dtype) if dtype is None else dtype)
     is_half = dtype is None and result.itemsize == 2
-    total = _reduce(np.add, a, axes, np.float32 if is_half else result)
+    total = _reduce(np.add, a, axes, np.float32 if is_half else result, where=where)
     average = total / count
     return _finish(
         average if average.dtype == result else convert(average, result), axes, ndim, keepdims, out
@@ -228,7 +240,8 @@ def _position_of(extreme: Any, a: Any, axis: Any, out: Any, keepdims: Any) -> An
         raise ValueError("attempt to get argmin or argmax of an empty sequence")
     is_found = (a == extreme(a, axis, keepdims=True)) | (a != a)
     positions = count_up(length)[(..., *[None] * (a.ndim - axis - 1))]
-    return _finish(min_(np.where(is_found, positions, length), axis), axes, ndim, keepdims, out)
+    first = min_(np.where(is_found, positions, length), axis)
+    return _finish(first.copy() if first.ndim > 1 else first, axes, ndim, keepdims, out)
 
 
 @implements(np.argmin, method="argmin")

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._native.core.creation import asarray, copy_, is_sequence
+from lanewise._native.core.creation import asarray, ascontiguousarray, copy_, is_sequence
+from lanewise._native.core.layout import axis_order, compact_strides, is_compact, is_one, isfortran
 from lanewise._native.primitives import (
     agree,
     constant,
-    copy_as,
     greater_of,
     index,
     is_static,
     known,
+    may_overlap,
     rearranged,
     restride,
     select,
@@ -125,20 +126,25 @@ def broadcast_to(array: Any, shape: Any) -> Any:
     return rearranged(restride(array, shape, steps), shape, range(len(shape)), True)
 
 
-@implements(np.diagonal, method="diagonal")
-def diagonal(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1) -> Any:
+def diagonal_view(a: Any, offset: Any, axis1: Any, axis2: Any, is_read_only: Any) -> Any:
     if a.ndim < 2:
         raise ValueError("diag requires an array of at least two dimensions")
     pair = axes_of((axis1, axis2), a.ndim)
     a = transpose(a, (*[k for k in range(a.ndim) if k not in pair], *pair))
     a = a[..., greater_of(-offset, 0) :, greater_of(offset, 0) :]
     shape = (*a.shape[:-2], min(a.shape[-2:]))
-    return rearranged(a, shape, (*range(a.ndim - 1), a.ndim - 2), True)
+    return rearranged(a, shape, (*range(a.ndim - 1), a.ndim - 2), is_read_only)
+
+
+@implements(np.diagonal, method="diagonal")
+def diagonal(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1) -> Any:
+    return diagonal_view(asarray(a), offset, axis1, axis2, True)
 
 
 def _complete_shape(size: Any, wanted: Any) -> Any:
     """Return the shape with its unknown extent worked out, once it is known to have this size."""
-    shape = [index(extent) for extent in (wanted if is_sequence(wanted) else (wanted,))]
+    is_many = is_sequence(wanted) or wanted.ndim > 0
+    shape = [index(extent) for extent in (wanted if is_many else (wanted,))]
     is_open = [known(extent < 0) for extent in shape]
     if sum(is_open) > 1:
         raise ValueError("can only specify one unknown dimension")
@@ -155,21 +161,6 @@ def _complete_shape(size: Any, wanted: Any) -> Any:
     return [greater_of(extent, 0) for extent in result]
 
 
-def _compact_strides(a: Any, shape: Any) -> Any:
-    scalars = 2 if a.dtype.kind == "c" else 1
-    return [scalars * product(shape[axis + 1 :]) for axis in range(len(shape))]
-
-
-def _is_one(extent: Any) -> Any:
-    return is_static(extent) and extent == 1
-
-
-def is_compact(a: Any) -> Any:
-    """Return the constant True if the array can be taken to be in C order."""
-    pairs = zip(a.shape, strides(a), _compact_strides(a, a.shape))
-    return all(_is_one(extent) or agree(own, compact) for extent, own, compact in pairs)
-
-
 def strides_for(a: Any, shape: Any) -> Any:
     """Return whether the array has a view of another shape, and that view's strides.
 
@@ -177,7 +168,7 @@ def strides_for(a: Any, shape: Any) -> Any:
     too. A new axis then has the stride of the old one in which its first step falls.
     """
     spans = [product(shape[axis + 1 :]) for axis in range(len(shape))]
-    steps = [_compact_strides(a, (1,))[0]] * len(shape)
+    steps = [compact_strides(a, (1,))[0]] * len(shape)
     fits, span, next_stride = True, 1, 0
     for extent, stride in zip(a.shape[::-1], strides(a)[::-1]):
         is_boundary = sum([own == span for own in spans]) > 0
@@ -195,20 +186,20 @@ def strides_for(a: Any, shape: Any) -> Any:
 def reshape(a: Any, shape: Any = None, order: Any = "C", *, newshape: Any = None) -> Any:
     a = asarray(a)
     shape = _complete_shape(a.size, newshape if shape is None else shape)
-    if order == "F":
+    if order == "F" or (order == "A" and constant(isfortran(a))):
         return reshape(a.T, shape[::-1]).T
-    if order != "C":
-        raise ValueError(f"order={order!r} is not supported in a native function")
-    old = [axis for axis, extent in enumerate(a.shape) if not _is_one(extent)]
-    new = [axis for axis, extent in enumerate(shape) if not _is_one(extent)]
+    if order not in ("C", "A", None):
+        raise ValueError(f"order {order!r} is not permitted for reshaping")
+    old = [axis for axis, extent in enumerate(a.shape) if not is_one(extent)]
+    new = [axis for axis, extent in enumerate(shape) if not is_one(extent)]
     if len(old) == len(new) <= 1:
         return rearranged(a, shape, [new[0] if k in old else None for k in range(a.ndim)], False)
     if is_compact(a):
-        return restride(a, shape, _compact_strides(a, shape))
+        return restride(a, shape, compact_strides(a, shape))
     fits, steps = strides_for(a, shape)
     if known(fits):
         return restride(a, shape, steps)
-    return restride(copy_(a), shape, _compact_strides(a, shape))
+    return restride(copy_(a, "C"), shape, compact_strides(a, shape))
 
 
 @implements(method="reshape")
@@ -216,21 +207,23 @@ def _reshape_method(a: Any, *shape: Any, order: Any = "C") -> Any:
     return reshape(a, shape[0] if len(shape) == 1 else shape, order)
 
 
-@implements(np.ascontiguousarray)
-def ascontiguousarray(a: Any, dtype: Any = None) -> Any:
-    a = np.array(a, dtype, copy=False, ndmin=1)
-    if is_compact(a):
-        return a
-    pairs = zip(a.shape, strides(a), _compact_strides(a, a.shape))
-    gaps = sum([(extent != 1) & (own != compact) for extent, own, compact in pairs])
-    return a if known(gaps == 0) else copy_as(a, a.shape, a.dtype)
+def _in_reading_order(a: Any, order: Any) -> Any:
+    a = asarray(a)
+    return a if order == "C" else transpose(a, axis_order(order, a.ndim, a))
 
 
 @implements(np.ravel, method="ravel")
 def ravel(a: Any, order: Any = "C") -> Any:
-    return reshape(ascontiguousarray(transpose(a) if order == "F" else a), -1, order)
+    return reshape(ascontiguousarray(_in_reading_order(a, order)), -1)
 
 
 @implements(method="flatten")
 def flatten(a: Any, order: Any = "C") -> Any:
-    return reshape(copy_(transpose(a) if order == "F" else a), -1, order)
+    return reshape(copy_(_in_reading_order(a, order), "C"), -1)
+
+
+@implements(np.shares_memory, np.may_share_memory)
+def shares_memory(a: Any, b: Any, /) -> Any:
+    if may_overlap(asarray(a), asarray(b)):
+        raise TypeError("a native function can tell only that unrelated arrays share no memory")
+    return False

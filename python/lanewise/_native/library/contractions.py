@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._native.core.shapes import axes_of, product
+from lanewise._native.core.shapes import axes_of, diagonal_view, product
 from lanewise._native.library.axes import Array
 from lanewise._native.library.filters import conjugated
 from lanewise._native.library.joining import at_least
@@ -57,7 +57,7 @@ def tensordot(a: Array, b: Array, axes: Any = 2) -> Array:
     rows, columns = [a.shape[k] for k in a_kept], [b.shape[k] for k in b_kept]
     left = a.transpose((*a_kept, *a_summed)).reshape(product(rows), product(extents))
     right = b.transpose((*b_summed, *b_kept)).reshape(product(extents), product(columns))
-    return (left @ right).reshape((*rows, *columns))
+    return np.dot(left, right).reshape((*rows, *columns))
 
 
 @implements(np.kron)
@@ -136,7 +136,7 @@ def with_distinct_labels(a: Array, labels: str) -> tuple[Array, str]:
             i, j = pair
             if a.shape[i] != a.shape[j]:
                 raise ValueError(f"the axes of a repeated subscript differ in shape {a.shape}")
-            a = np.diagonal(a, 0, i, j)
+            a = diagonal_view(a, 0, i, j, False)
             labels = labels[:i] + labels[i + 1 : j] + labels[j + 1 :] + labels[i]
     return a, labels
 
@@ -184,11 +184,15 @@ def needed_after(step: int, inputs: tuple[str, ...], output: str) -> str:
 
 
 @implements(np.einsum)
-def einsum(subscripts: str, *operands: Array, out: Array = None, optimize: Any = False) -> Array:
+def einsum(
+    subscripts: str, *operands: Array, out: Array = None, dtype: Any = None, optimize: Any = False
+) -> Array:
     """The operands are contracted from left to right, whatever `optimize` says."""
     arrays = [np.asarray(operand) for operand in operands]
     inputs, output = parse(subscripts, [a.ndim for a in arrays])
-    dtype = np.result_type(*arrays)
+    dtype = np.result_type(*arrays) if dtype is None else np.dtype(dtype)
+    if not all(np.can_cast(a.dtype, dtype) for a in arrays):
+        raise TypeError(f"an operand of np.einsum cannot be cast safely to {dtype}")
     arrays = [a if a.dtype == dtype else a.astype(dtype) for a in arrays]
     result, labels = with_distinct_labels(arrays[0], inputs[0])
     for k in range(1, len(arrays)):

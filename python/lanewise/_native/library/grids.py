@@ -1,5 +1,6 @@
 """Evenly spaced values, and grids of them."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -18,26 +19,31 @@ def linspace(
     retstep: bool = False,
     dtype: Any = None,
 ) -> Array:
-    if np.ndim(start) != 0 or np.ndim(stop) != 0:
-        raise TypeError("lw.native supports np.linspace between scalars only")
-    if num < 0:
+    if operator.index(num) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     working = np.result_type(start, stop, 1.0)
     first, last = working.type(start), working.type(stop)
     intervals = int(num) - 1 if endpoint else int(num)
     span = last - first
     step = span / max(intervals, 1)
-    index = np.arange(num)
+    index = np.arange(int(num))[(..., *[None] * span.ndim)]
     ramp = index.astype(working)
     # A step may underflow where the span does not.
-    values = np.where(step == 0, ramp / max(intervals, 1) * span, ramp * step) + first
+    values = (
+        np.where(
+            np.any(step == 0) if span.ndim else step == 0,
+            ramp / max(intervals, 1) * span,
+            ramp * step,
+        )
+        + first
+    )
     values = np.where((index == intervals) & (index > 0), last, values)
     if dtype is not None:
         if np.issubdtype(dtype, np.integer):
             values = np.floor(values)
         values = values.astype(dtype)
     if constant(retstep):
-        return values, step if intervals > 0 else working.type(np.nan)
+        return values, step if intervals > 0 else step * np.nan
     return values
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lanewise._native.core.shapes import axis_of
 from lanewise._native.library.axes import Array, along, replaced, with_axis
-from lanewise._native.primitives import constant
+from lanewise._native.primitives import allocate, constant, order_of
 from lanewise._native.registry import implements
 
 
@@ -34,7 +34,15 @@ def members(arrays: Any) -> list[Array]:
 
 
 @implements(np.concatenate)
-def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Array:
+def concatenate(
+    arrays: Any, axis: int | None = 0, out: Array = None, *, dtype: Any = None
+) -> Array:
+    if out is not None:
+        joined = concatenate(arrays, axis, dtype=out.dtype)
+        if joined.shape != out.shape:
+            raise ValueError("Output array is the wrong shape")
+        out[...] = joined
+        return out
     parts = [np.ravel(a) if axis is None else a for a in members(arrays)]
     first = parts[0]
     if first.ndim == 0:
@@ -45,8 +53,10 @@ def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Arra
             raise ValueError("all the input arrays must have same number of dimensions")
         if replaced(part.shape, k, 0) != replaced(first.shape, k, 0):
             raise ValueError(f"cannot join shapes {first.shape} and {part.shape} along axis {k}")
+    if dtype is not None and not all(np.can_cast(a.dtype, dtype, "same_kind") for a in parts):
+        raise TypeError(f"Cannot cast array data to {dtype} according to the rule 'same_kind'")
     shape = replaced(first.shape, k, sum([part.shape[k] for part in parts]))
-    result = np.empty(shape, np.result_type(*parts) if dtype is None else dtype)
+    result = allocate(shape, np.result_type(*parts) if dtype is None else dtype, order_of(*parts))
     begin = 0
     for part in parts:
         end = begin + part.shape[k]

@@ -4,6 +4,7 @@ import numpy as np
 
 from lanewise._native.core.shapes import product
 from lanewise._native.library.axes import Array, Scalar, with_axis
+from lanewise._native.primitives import copy_as, order_of
 from lanewise._native.registry import implements
 
 
@@ -44,7 +45,10 @@ def ordered(a: Array, axis: int | None, values: bool) -> Array:
     for row in range(len(keys)):
         merge_sort(keys[row], order[row])
     result = keys[np.arange(len(keys))[:, None], order] if values else order
-    return np.swapaxes(result.reshape(lines.shape), k, -1)
+    result = np.swapaxes(result.reshape(lines.shape), k, -1)
+    if result.ndim == 1:
+        return result
+    return copy_as(result, result.shape, result.dtype, order_of(a) if values else ())
 
 
 @implements(np.argsort, method="argsort")

@@ -7,7 +7,7 @@ import numpy as np
 from lanewise._native.core.shapes import axes_of
 from lanewise._native.library.axes import Array, Axes, along, replaced, with_axis
 from lanewise._native.library.joining import at_least
-from lanewise._native.primitives import constant
+from lanewise._native.primitives import constant, order_of
 from lanewise._native.registry import implements, static
 
 
@@ -97,7 +97,7 @@ def tile(A: Array, reps: Any) -> Array:
 def rolled(a: Array, shift: int, k: int) -> Array:
     extent = a.shape[k]
     wrapped = int(shift) % max(extent, 1)
-    result = np.empty(a.shape, a.dtype)
+    result = np.empty_like(a)
     result[along(k, slice(wrapped, extent))] = a[along(k, slice(0, extent - wrapped))]
     result[along(k, slice(0, wrapped))] = a[along(k, slice(extent - wrapped, extent))]
     return result
@@ -150,7 +150,8 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
         if before < 0 or after < 0:
             raise ValueError("index can't contain negative values")
     inside = tuple([slice(w[0], w[0] + extent) for w, extent in zip(widths, a.shape)])
-    result = np.empty(tuple([w[0] + extent + w[1] for w, extent in zip(widths, a.shape)]), a.dtype)
+    shape = tuple([w[0] + extent + w[1] for w, extent in zip(widths, a.shape)])
+    result = np.empty(shape, a.dtype, "F" if order_of(a) == tuple(range(a.ndim))[::-1] else "C")
     result[inside] = a
     values = pair_for_each_axis(constant_values, a.ndim)
     for k in range(a.ndim):
