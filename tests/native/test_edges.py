@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import as_strided
 
 import lanewise as lw
 
-from .agreement import assert_agrees, define, from_snippet, samples, snippets
+from .agreement import assert_agrees, assert_same, define, from_snippet, samples, snippets
 
 UNREAD_FAULTS = """
 u[index + 1]; None
@@ -190,3 +190,75 @@ def test_what_could_differ_is_refused(snippet, complaint):
     function, arguments = from_snippet(snippet)
     with pytest.raises(lw.LanewiseCompilationError, match=complaint):
         lw.native(function)(*arguments())
+
+
+def test_changed_list_or_dict_outside_is_not_stale():
+    weights, table, options = [1, 2], {"scale": 3}, {"shift": 0}
+
+    def scale_of(entries):
+        return entries["scale"]
+
+    def total(x):
+        return x * scale_of(table) + sum(weights) + options.get("shift")
+
+    compiled = lw.native(total)
+    for change in (lambda: None, lambda: weights.append(5), lambda: table.update(scale=4)):
+        change()
+        assert compiled(1) == total(1)
+    options["shift"] = 9
+    assert compiled(1) == total(1)
+    with pytest.raises(lw.LanewiseCompilationError, match="did not make"):
+        lw.native(lambda: (lambda: weights.append(1))())()
+
+
+class Mesh:
+    def __init__(self):
+        rng = np.random.default_rng(0)
+        self.height, self.force, self.slope = rng.random(9), np.zeros(9), np.zeros(4)
+        self.corners, self.zones = rng.integers(0, 9, (4, 3)), np.array([[0, 2], [1, 3]])
+        self.cells, self.limit, self.step = 4, 0.0, 1.0
+
+
+def test_unstructured_mesh_in_an_object(on_cpu):
+    rule = {"low": {"mask": 1}}
+
+    def strain(mesh):
+        if mesh.cells == 0:
+            return
+        a, b = np.split(mesh.height[mesh.corners][:, (2, 0)], 2, axis=1)
+        both = np.ndarray([mesh.cells, 2], mesh.height.dtype)
+        both[:, 0:1], both[:, 1:2] = a - b, a + b
+        mesh.slope = both[:, 0]
+        mesh.slope -= np.einsum("ej,ej->e", both, both)
+        if np.any(mesh.slope > 9):
+            raise ArithmeticError
+
+    def advance(mesh):
+        strain(mesh)
+        mesh.step = 1e20
+        for zone in range(len(mesh.zones)):
+            cells = mesh.zones[zone, : zone + 1]
+            chosen = np.select([cells & rule["low"]["mask"] == 0], [mesh.slope[cells]], default=0)
+            mesh.force[mesh.corners[cells, 0]] += np.clip(chosen, -np.inf, mesh.limit or np.inf)
+            mesh.step = min(mesh.step, np.min(abs(mesh.slope[cells]), initial=np.inf))
+
+    ours, theirs = Mesh(), Mesh()
+    advance(theirs)
+    lw.native(advance, target=on_cpu)(ours)
+    assert_same(list(vars(ours).values()), list(vars(theirs).values()), ulps=4)
+
+
+def test_read_only_array_raises_only_if_it_is_written():
+    @lw.native
+    def doubled(a, in_place):
+        if in_place:
+            a *= 2
+            return a
+        return a * 2
+
+    frozen = np.broadcast_to(1.0, 2)
+    for a in (frozen, np.ones(2), frozen):
+        assert doubled(a, False).tolist() == [2, 2]
+    assert doubled(np.ones(2), True).tolist() == [2, 2]
+    with pytest.raises(ValueError, match="read-only"):
+        doubled(frozen, True)

@@ -110,7 +110,7 @@ def _free(node: Any) -> set[str]:
 
 
 def _stub(node: Any, name: str, names: dict[str, Any]) -> FunctionType:
-    """Return a function with the lifted one's parameters, which mentions the same globals."""
+    """Return a function with the lifted one's parameters."""
     own = node.args
 
     def bare(parameter: Any) -> Any:
@@ -125,8 +125,7 @@ def _stub(node: Any, name: str, names: dict[str, Any]) -> FunctionType:
         bare(own.kwarg),
         [],
     )
-    body = ast.Tuple([*map(load, _free_in_body(node))], ast.Load())
-    tree = ast.fix_missing_locations(ast.Expression(ast.Lambda(parameters, body)))
+    tree = ast.fix_missing_locations(ast.Expression(ast.Lambda(parameters, constant(None))))
     code = next(c for c in compile(tree, name, "eval").co_consts if isinstance(c, CodeType))
     stub = FunctionType(code, names, name, (_OMITTED,) * len(own.defaults))
     stub.__kwdefaults__ = {p.arg: _OMITTED for p in own.kwonlyargs if p.arg in _defaults(node)}

@@ -157,24 +157,27 @@ def is_captured(value: Any) -> bool:
     }
 
 
-def _holds(holder: Any, container: Any, depth: int = 4) -> bool:
+def holds(holder: Any, container: Any, depth: int = 4) -> bool:
     items = holder.values() if isinstance(holder, dict) else holder
     return any(
         item is container
-        or (depth and isinstance(item, (tuple, list, dict)) and _holds(item, container, depth - 1))
+        or (depth and isinstance(item, (tuple, list, dict)) and holds(item, container, depth - 1))
         for item in items
     )
+
+
+def lists_in(holder: Any, depth: int = 4) -> list[list[Any]]:
+    """Return the lists within a container. A dict's are found as its entries are read."""
+    found = [item for item in holder if isinstance(item, list)]
+    inner = [item for item in holder if isinstance(item, (tuple, list))] if depth else []
+    return found + [own for item in inner for own in lists_in(item, depth - 1)]
 
 
 def is_shared(container: Any, function: types.FunctionType, arguments: list[Any]) -> bool:
     """Return whether a list or dict is in an argument, a default, a global or a closure."""
     cells = inspect.getclosurevars(function)
     defaults = (function.__defaults__, function.__kwdefaults__)
-    if "_nested" in vars(function) and is_shared(
-        container, vars(function)["_nested"].outermost, []
-    ):
-        return True
-    return _holds((dict(cells.globals), dict(cells.nonlocals), defaults, arguments), container)
+    return holds((dict(cells.globals), dict(cells.nonlocals), defaults, arguments), container)
 
 
 def watched_names(holder: Any, name: str) -> dict[str, Any] | None:

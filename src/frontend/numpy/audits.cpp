@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontend/numpy/fusion.h"
+#include "frontend/numpy/indexing.h"
 
 namespace lanewise::frontend::numpy {
 namespace {
@@ -31,20 +32,34 @@ bool reaches_every_element(Integers& z, const Survey::Visit& visit, Ints indices
   return !visit.is_repeated;
 }
 
+/// Each array of indices is checked at its own size, which is often far less than the result's.
+void check_indices(State& state, const Recipe& gather) {
+  for (int axis = 0; Operand operand : gather.operands) {
+    std::ranges::fill(operand.moves, 1);
+    for_each_index(state, operand.array.shape, [&](const Ints& indices) {
+      checked_index(state, state.z.of(element(state, operand, indices)), gather.source.shape[axis],
+                    axis);
+    });
+    ++axis;
+  }
+}
+
 }  // namespace
 
-void add_audit(State& state, Storage& storage) {
+void add_audit(State& state, const std::shared_ptr<Storage>& storage) {
+  Recipe& recipe = *storage->recipe;
   std::set<const Storage*> seen;
-  for (const Operand& operand : storage.recipe->operands) {
+  for (const Operand& operand : recipe.operands)
     settle_outer_recipes(state, operand.array.storage, seen);
-  }
+  ir::Value* has_elements = state.z.compare(ir::Opcode::Ne, state.z.product(storage->shape), 0);
   ir::Builder& b = state.builder();
   ir::Region* region = b.new_region();
   state.inside({region}, [&] {
-    for_each_index(state, storage.shape,
-                   [&](const Ints& indices) { Evaluation(state).check(storage, indices); });
+    if (recipe.kind == Recipe::Kind::Gather) return check_indices(state, recipe);
+    for_each_index(state, storage->shape,
+                   [&](const Ints& indices) { Evaluation(state).element(View(storage), indices); });
   });
-  storage.recipe->audit = b.if_(b.boolean(true), region, b.new_region());
+  recipe.audit = b.if_(has_elements, region, b.new_region());
 }
 
 void drop_audits(State& state, const Survey& survey, const Ints& shape) {

@@ -8,7 +8,7 @@
 
 namespace lanewise::frontend::numpy {
 
-void add_audit(State& state, Storage& storage);
+void add_audit(State& state, const std::shared_ptr<Storage>& storage);
 /// For a loop over `shape` that is about to be built, beside the recipes that it computes.
 void drop_audits(State& state, const Survey& survey, const Ints& shape);
 

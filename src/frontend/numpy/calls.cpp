@@ -71,7 +71,8 @@ Value call_language(State& state, const char* name, Values arguments) {
 
 void require_mutable(State& state, nb::handle container) {
   if (state.activation->is_library()) return;
-  if (is_true(
+  if (state.is_global(container) ||
+      is_true(
           language("is_shared")(container, state.activation->function(), state.argument_lists))) {
     throw state.unsupported("changing a list or dict that the function did not make")
         .help("use an array");

@@ -55,7 +55,7 @@ View make_pending(State& state, const ir::Type& element, Ints shape, Recipe reci
   storage->recipe = std::make_unique<Recipe>(std::move(recipe));
   state.pending.push_back(storage);
   if (!state.settings.fuses || is_too_deep(*storage)) materialize(state, storage);
-  if (storage->recipe && storage->recipe->may_raise) add_audit(state, *storage);
+  if (storage->recipe && storage->recipe->may_raise) add_audit(state, storage);
   return View(storage);
 }
 

@@ -28,15 +28,6 @@ bool depends_on(const Int& value, const ir::Value* index) {
   });
 }
 
-Ints checked_indices(State& state, const ir::Values& indices, const Ints& shape) {
-  Ints checked;
-  for (int axis = 0; ir::Value* index : indices) {
-    checked.push_back(checked_index(state, state.z.of(index), shape[axis], axis));
-    ++axis;
-  }
-  return checked;
-}
-
 }  // namespace
 
 Ints storage_indices(State& state, const View& view, const Ints& indices) {
@@ -78,26 +69,17 @@ ir::Value* Evaluation::compute(const Storage& storage, const Ints& indices) {
   const Recipe& recipe = *storage.recipe;
   const Override place(state_.location, recipe.location);
   if (recipe.kind == Recipe::Kind::Count) return state_.z.emit(indices[0]);
-  const ir::Values operands = operands_of(recipe, indices);
+  ir::Values operands;
+  for (const Operand& operand : recipe.operands) operands.push_back(element(operand, indices));
   if (recipe.kind == Recipe::Kind::Map) {
     return apply_function(state_, recipe.function, operands, storage.element);
   }
-  return element(recipe.source, checked_indices(state_, operands, recipe.source.shape));
-}
-
-ir::Values Evaluation::operands_of(const Recipe& recipe, const Ints& indices) {
-  ir::Values operands;
-  for (const Operand& operand : recipe.operands) operands.push_back(element(operand, indices));
-  return operands;
-}
-
-void Evaluation::check(const Storage& storage, const Ints& indices) {
-  const Recipe& recipe = *storage.recipe;
-  if (recipe.kind == Recipe::Kind::Gather) {
-    checked_indices(state_, operands_of(recipe, indices), recipe.source.shape);
-  } else {
-    compute(storage, indices);
+  Ints chosen;
+  for (int axis = 0; ir::Value* index : operands) {
+    chosen.push_back(checked_index(state_, state_.z.of(index), recipe.source.shape[axis], axis));
+    ++axis;
   }
+  return element(recipe.source, chosen);
 }
 
 Ints placeholders(State& state, const Ints& shape) {

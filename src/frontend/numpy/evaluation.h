@@ -23,11 +23,8 @@ class Evaluation {
 
   ir::Value* element(const Operand& operand, const Ints& indices);
   ir::Value* element(const View& view, const Ints& indices);
-  /// Builds at least the checks that an element's recipe makes.
-  void check(const Storage& storage, const Ints& indices);
 
  private:
-  ir::Values operands_of(const Recipe& recipe, const Ints& indices);
   ir::Value* compute(const Storage& storage, const Ints& indices);
 
   State& state_;

@@ -177,6 +177,9 @@ Value Dialect::attribute(const Value& object, Node expression) {
     Value value = nb::getattr(holder, name);
     const Value names = is_library() ? nb::none() : language("watched_names")(holder, name);
     if (!names.is_none()) state_.watch(names, name, value);
+    if (!is_library() && PyDict_Check(holder.ptr()) && state_.is_global(holder)) {
+      state_.watch(holder, {}, holder.attr("copy")());
+    }
     return value;
   }
   const std::string text = to_text(name);
@@ -213,7 +216,8 @@ Value Dialect::subscript(const Value& object, const Value& index, Node /*express
   if (!is_plain || holds_dynamic(index)) return call_language(state_, "get_item", {object, index});
   Value item = object[index];
   if (!is_library() && PyDict_Check(object.ptr()) &&
-      is_true(language("is_shared")(object, function(), nb::list()))) {
+      (state_.is_global(object) ||
+       is_true(language("is_shared")(object, function(), nb::list())))) {
     state_.watch(object, index, item);
   }
   return item;

@@ -266,8 +266,7 @@ ir::Value* load(State& state, const View& view, const Ints& indices) {
 }
 
 void prepare_write(State& state, const View& target) {
-  if (target.is_read_only)
-    throw state.fault(PyExc_ValueError, "assignment destination is read-only");
+  if (target.is_read_only) state.fail(PyExc_ValueError, "assignment destination is read-only");
   materialize(state, target.storage);
   std::erase_if(state.pending, [](const std::weak_ptr<Storage>& entry) {
     const std::shared_ptr<Storage> storage = entry.lock();

@@ -30,7 +30,10 @@ Value State::add_array(ir::Value* parameter) {
     storage->shape.push_back(property(ir::Opcode::Extent, axis, type.axes[axis].extent));
     storage->strides.push_back(property(ir::Opcode::Stride, axis, type.axes[axis].stride));
   }
-  return make_dynamic(View(storage));
+  View view(storage);
+  const std::size_t input = output.inputs.size() - 1;
+  view.is_read_only = input < 64 && ((settings.read_only_inputs >> input) & 1) != 0;
+  return make_dynamic(view);
 }
 
 /// Passes must allow for `n - 1` wrapping around, unless they can see that `n` is small.

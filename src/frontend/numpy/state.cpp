@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/numpy/dialect.h"
+
 namespace lanewise::frontend::numpy {
 namespace {
 
@@ -96,6 +98,11 @@ void State::check(ir::Value* condition, nb::handle exception, std::string format
                         {.immediate = found - classes.begin() + 1, .text = std::move(format)});
 }
 
+void State::fail(nb::handle exception, const Message& message) {
+  check(builder().boolean(false), exception, message);
+  throw Unreachable();
+}
+
 CompileError State::fault(nb::handle exception, const std::string& message) const {
   raised_class = nb::borrow(exception);
   return error(ErrorKind::General, "{}", message);
@@ -117,6 +124,17 @@ std::shared_ptr<Storage> State::new_storage(const ir::Type& element, Ints shape)
   storage->origins = {new_origin()};
   storage->home = here();
   return storage;
+}
+
+nb::list State::global_values() const {
+  nb::list values;
+  for (const FrozenGlobal& global : translation.frozen_globals) values.append(global.value);
+  for (const Watch& watch : output.watches) values.append(watch.value);
+  return values;
+}
+
+bool State::is_global(nb::handle container) const {
+  return is_true(language("holds")(global_values(), container));
 }
 
 void State::watch(nb::handle holder, nb::handle key, nb::handle value) {

@@ -76,6 +76,8 @@ class State : public Context {
   void check(ir::Value* condition, nb::handle exception, const Message& message);
   void check(ir::Value* condition, nb::handle exception, std::string format, ir::Values values,
              bool is_users = false);
+  /// Raises at run time if control gets here, and walks no further on this path.
+  [[noreturn]] void fail(nb::handle exception, const Message& message);
   /// The compile error for what would raise `exception` in NumPy, whatever the data.
   [[nodiscard]] CompileError fault(nb::handle exception, const std::string& message) const;
   [[nodiscard]] CompileError unsupported(const std::string& what) const;
@@ -104,6 +106,10 @@ class State : public Context {
   std::pair<int, ir::Value*> journal(int input, nb::handle name);
   [[nodiscard]] const auto& journals() const { return journals_; }
   void watch(nb::handle holder, nb::handle key, nb::handle value);
+  /// Whether a list or dict can be reached from the globals and cells that have been read.
+  [[nodiscard]] bool is_global(nb::handle container) const;
+  /// What has been read of those.
+  [[nodiscard]] nb::list global_values() const;
 
  private:
   ir::Value* add_parameter(const Input& input, const Description& description);

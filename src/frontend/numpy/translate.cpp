@@ -87,6 +87,9 @@ Translation translate(nb::handle definition, std::span<PyObject* const> argument
   for (const FrozenGlobal& global : state.translation.frozen_globals) {
     state.watch(global.globals, global.name, global.value);
   }
+  for (const nb::handle list : language("lists_in")(state.global_values())) {
+    state.watch(list, {}, list.attr("copy")());
+  }
   state.output.sites = std::move(state.translation.sites);
   state.output.formula = std::move(state.z.formula);
   state.output.guards = std::move(state.z.guards);

@@ -25,6 +25,8 @@ struct Settings {
   bool has_symbolic_shapes = true;
   bool arguments_overlap = false;
   bool argument_overlaps_itself = false;  ///< One that is written has two indices for an element.
+  /// A bit for each of the first 64 inputs that is a read-only array, and that the code may write.
+  std::uint64_t read_only_inputs = 0;
   bool targets_gpu = false;
   bool contracts = false;
   bool approximates = false;
@@ -88,10 +90,11 @@ struct Result {
   std::vector<Result> items{};
 };
 
-/// A global, a dict's entry or a closure's cell, whose value was compiled in.
+/// A global, a dict's entry or a closure's cell, whose value was compiled in. With no key, a list
+/// or dict is watched whole, and the value is a copy of it.
 struct Watch {
   nb::object holder;
-  nb::object key;  ///< Null for a cell.
+  nb::object key;
   nb::object value;
 };
 

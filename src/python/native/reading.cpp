@@ -112,6 +112,7 @@ runtime::Device* Reading::read_array(const Expectation& expected, PyObject* obje
   entry.input = static_cast<int>(objects.size()) - 1;
   entry.first_word = block.size();
   entry.read_only = array.view.read_only;
+  if (entry.read_only && entry.input < 64) read_only_inputs |= std::uint64_t{1} << entry.input;
   entry.owner = array.owner;
   entry.is_versioned = array.is_versioned;
   // An array with no axes has a static type, so it passes only its address.

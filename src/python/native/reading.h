@@ -64,6 +64,7 @@ class Reading {
   Loans loans;
   bool overlaps = false;  ///< As `Variant::read` finds them for `Settings`.
   bool overlaps_itself = false;
+  std::uint64_t read_only_inputs = 0;
   bool requires_grad = false;  ///< Whether one of PyTorch's tensors does, or may have a tangent.
 
  private:

@@ -49,7 +49,22 @@ numpy::Translation translate(nb::handle definition, std::span<PyObject* const> a
   return translation;
 }
 
+bool has_other_items(nb::handle container, nb::handle copy) {
+  if (nb::len(container) != nb::len(copy)) return true;
+  if (PyList_Check(copy.ptr())) {
+    PyObject** items = PySequence_Fast_ITEMS(copy.ptr());
+    return !std::equal(items, items + nb::len(copy), PySequence_Fast_ITEMS(container.ptr()));
+  }
+  for (const auto [key, value] : nb::borrow<nb::dict>(copy)) {
+    if (!value.is(PyDict_GetItem(container.ptr(), key.ptr()))) return true;
+  }
+  return false;
+}
+
 bool has_changed(const numpy::Watch& watch) {
+  if (!watch.key.is_valid() && !PyCell_Check(watch.holder.ptr())) [[unlikely]] {
+    return has_other_items(watch.holder, watch.value);
+  }
   PyObject* now = watch.key.is_valid() ? PyDict_GetItem(watch.holder.ptr(), watch.key.ptr())
                                        : PyCell_GET(watch.holder.ptr());
   if (watch.value.is(now)) [[likely]] {
@@ -83,6 +98,8 @@ void Variant::prepare_calls(Target target) {
     input.is_written = is_written[parameter++];
     has_journals_ |= input.is_journal();
     writes_an_array_ |= input.is_written && !input.is_journal();
+    const auto position = &input - inputs_.data();
+    if (input.is_written && position < 64) written_inputs_ |= std::uint64_t{1} << position;
   }
   for (const ir::Value* result : entry.body().yields)
     result_word_count_ += word_count(result->type);
@@ -135,6 +152,8 @@ Fit Variant::read(Reading& reading) const {
     }
     if (fit != Fit::Fits) return fit;
   }
+  reading.read_only_inputs &= written_inputs_ | settings_.read_only_inputs;
+  if (reading.read_only_inputs != settings_.read_only_inputs) return Fit::OtherWritability;
   if (!writes_an_array_) return Fit::Fits;
   runtime::SmallVector<runtime::Footprint, 16> footprints;
   for (const ArrayInput& array : reading.arrays.span()) footprints.push_back(array.footprint);

@@ -19,7 +19,14 @@ namespace lanewise::python::native {
 enum class Target : std::uint8_t { Automatic, None, Sequential, Threads, Cuda };
 
 /// How a call's inputs compare with what a variant was translated for.
-enum class Fit : std::uint8_t { Fits, OtherTypes, OtherSizes, OtherOverlap, Stale };
+enum class Fit : std::uint8_t {
+  Fits,
+  OtherTypes,
+  OtherSizes,
+  OtherOverlap,
+  OtherWritability,
+  Stale
+};
 
 /// A native function, translated for inputs of certain types that meet certain guards.
 class Variant : public std::enable_shared_from_this<Variant> {
@@ -68,7 +75,8 @@ class Variant : public std::enable_shared_from_this<Variant> {
   Target target_ = Target::Automatic;
   std::vector<std::shared_ptr<Variant>> reverses_;
   int thread_count_ = 1;
-  int like_ = -1;  ///< As for `Results`.
+  int like_ = -1;                     ///< As for `Results`.
+  std::uint64_t written_inputs_ = 0;  ///< A bit for each of the first 64.
   bool writes_an_array_ = false;
   bool has_journals_ = false;
   bool may_raise_ = false;

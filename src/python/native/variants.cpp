@@ -36,7 +36,7 @@ nb::object Variants::with_fitting(std::span<PyObject* const> arguments, Use use)
   numpy::Settings settings = settings_;
   settings.speculates = settings.speculates && near_misses < kMaxGuesses;
   // Only a translation tells which arrays are written, and so whether an overlap matters.
-  for (int attempt = 0; attempt < 3; ++attempt) {
+  for (int attempt = 0; attempt < 5; ++attempt) {
     const auto variant = std::make_shared<Variant>(definition_, arguments, settings, target_);
     Reading reading(arguments.data());
     const Fit fit = variant->read(reading);
@@ -44,6 +44,7 @@ nb::object Variants::with_fitting(std::span<PyObject* const> arguments, Use use)
       all_.insert(settings.speculates ? all_.begin() : all_.end(), variant);
       return use(*variant, reading);
     }
+    if (fit == Fit::OtherWritability) settings.read_only_inputs = reading.read_only_inputs;
     if (fit == Fit::OtherOverlap) {
       settings.arguments_overlap = reading.overlaps;
       settings.argument_overlaps_itself = reading.overlaps_itself;
