@@ -10,6 +10,7 @@ import numpy as np
 from lanewise._native.core.creation import as_operand, asarray, copy_
 from lanewise._native.primitives import (
     add_at,
+    allocate,
     assign,
     convert,
     copy_as,

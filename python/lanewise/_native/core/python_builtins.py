@@ -230,10 +230,10 @@ def _first_and_rest(items: Any) -> Any:
 
 def _extreme(spelling: Any, arguments: Any, key: Any, default: Any) -> Any:
     items = arguments[0] if len(arguments) == 1 else arguments
-    if len(items) == 0:
-        if default is ...:
-            raise ValueError(f"{spelling}() of an empty sequence")
+    if default is not ... and settled(len(items) == 0):
         return default
+    if len(items) == 0:
+        raise ValueError(f"{spelling}() of an empty sequence")
     result, rest = _first_and_rest(items)
     if key is None:
         for item in rest:

@@ -122,10 +122,10 @@ def histogram(
         if weights.shape != a.shape:
             raise ValueError("weights should have the same shape as a.")
     if np.ndim(bins) == 0:
-        if int(bins) < 1:
+        if index(bins) < 1:
             raise ValueError("`bins` must be positive, when an integer")
         low, high = outer_edges(a, range)
-        edges = even_edges(a, int(bins), low, high)
+        edges = even_edges(a, index(bins), low, high)
         counts = totals(a, weights, len(edges), add_evenly, edges, low, high, range is not None)
     else:
         edges = np.asarray(bins)
