@@ -44,6 +44,10 @@ llvm::Function* declare(const ir::Module& module, std::int64_t number, const Mac
   function->addFnAttr("tune-cpu", machine.tuning);
   function->addFnAttr("prefer-vector-width", std::to_string(32 * machine.register_lanes));
   function->addFnAttr("min-legal-vector-width", std::to_string(32 * machine.register_lanes));
+  // LLVM would not align the stack for spills alone, and they would straddle cache lines.
+  if (source.task && source.task->grain > 1)
+    function->addFnAttr(llvm::Attribute::getWithStackAlignment(
+        output.getContext(), llvm::Align(4 * machine.register_lanes)));
   // A frame with large local arrays must not step over the stack's guard page.
   function->addFnAttr("probe-stack", "inline-asm");
   return function;
@@ -230,6 +234,7 @@ void CpuEmitter::emit_claim(const ir::Op& op) {
   return_if_cancelled();
   Value* is_alone = claims_[array] = b_.CreateIsNotNull(own);
   parts(array).front() = b_.CreateSelect(is_alone, own, get(array));
+  if (!op.results.empty()) set(op, is_alone);
 }
 
 void CpuEmitter::emit_guard(const ir::Op& op) {

@@ -7,9 +7,14 @@ using llvm::Value;
 using Odds = LaneBuilder::Odds;
 
 void Emitter::emit_if(const ir::Op& op) {
-  set(op.results, b_.choose(
-                      get(op.operands[0]), op.attributes.rare ? Odds::Unlikely : Odds::Even,
-                      [&] { return emit(*op.regions[0]); }, [&] { return emit(*op.regions[1]); }));
+  const auto then = [&] {
+    rare_regions_ += op.attributes.rare ? 1 : 0;
+    Parts yields = emit(*op.regions[0]);
+    rare_regions_ -= op.attributes.rare ? 1 : 0;
+    return yields;
+  };
+  set(op.results, b_.choose(get(op.operands[0]), op.attributes.rare ? Odds::Unlikely : Odds::Even,
+                            then, [&] { return emit(*op.regions[1]); }));
 }
 
 /// A `for` is a `while` that carries its index first.
@@ -39,9 +44,9 @@ void Emitter::emit_loop(const ir::Op& op) {
   b_.CreateCondBr(goes_on, inside, after);
 
   b_.SetInsertPoint(inside);
-  rare_loops_ += op.attributes.rare ? 1 : 0;
+  rare_regions_ += op.attributes.rare ? 1 : 0;
   Parts next = emit(body);
-  rare_loops_ -= op.attributes.rare ? 1 : 0;
+  rare_regions_ -= op.attributes.rare ? 1 : 0;
   if (counts) {
     const bool is_signed = is_signed_integer(index_type);
     Value* one = llvm::ConstantInt::get(carried[0]->getType(), 1);

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
@@ -120,6 +121,21 @@ class Accessor {
     return b_.CreateGEP(scalar_, start, b_.getInt64(displacement_ + further));
   }
 
+  /// Moves between SIMD and scalar registers are scarce, so offsets of 32 bits cross in pairs.
+  Value* offset_of_lane(Value* offsets, int lane) {
+    if (offsets->getType()->getScalarSizeInBits() != 32) return b_.CreateExtractElement(offsets, lane);
+    llvm::Type* word = b_.getInt64Ty();
+    Value* pairs = b_.CreateBitCast(offsets, LaneBuilder::with_lanes(word, lanes_ / 2));
+    // The empty assembly keeps LLVM from undoing this.
+    llvm::CallInst* pair = b_.CreateCall(
+        llvm::InlineAsm::get(llvm::FunctionType::get(word, {word}, false), "", "=r,0", false),
+        b_.CreateExtractElement(pairs, lane / 2));
+    pair->setDoesNotAccessMemory();
+    pair->setDoesNotThrow();
+    pair->addFnAttr(llvm::Attribute::WillReturn);
+    return lane % 2 == 0 ? b_.CreateTrunc(pair, b_.getInt32Ty()) : b_.CreateAShr(pair, 32);
+  }
+
   /// Every lane's offset must be in range.
   Parts lane_addresses(Value* offsets) {
     const std::optional<Progression> steps =
@@ -129,7 +145,7 @@ class Accessor {
       if (is_linear()) {
         addresses.push_back(address(offsets, std::int64_t{lane} * at_.step));
       } else if (!steps) {
-        addresses.push_back(address(b_.CreateExtractElement(offsets, lane)));
+        addresses.push_back(address(offset_of_lane(offsets, lane)));
       } else if (lane == 0) {
         addresses.push_back(address(steps->first));
       } else {
@@ -333,6 +349,16 @@ Value* emit_update(LaneBuilder& b, const Place& place, Combination how, Value* v
 }
 
 void emit_blind_update(LaneBuilder& b, const Place& place, Combination how, Parts values) {
+  if (place.is_rare && place.lanes() > 1) {
+    values.push_back(how.is_alone);
+    perform(b, place, spelling(how.combiner), values,
+            [&](LaneBuilder& inner, const Place& at, Parts rows) {
+              Value* is_alone = rows.pop_back_val();
+              emit_blind_update(inner, at, {how.combiner, is_alone}, rows);
+              return Parts{};
+            });
+    return;
+  }
   Parts rows = values;
   for (Value*& row : rows) row = b.to_memory(row, place.dtype);
   const auto by_turns = [&] {

@@ -2,6 +2,7 @@
 
 #include "codegen/emit_arithmetic.h"
 #include "codegen/emit_cast.h"
+#include "codegen/emit_estimate.h"
 #include "codegen/emit_memory.h"
 #include "support/assert.h"
 
@@ -11,6 +12,17 @@ using ir::DType;
 using ir::Opcode;
 using ir::Rule;
 using llvm::Value;
+
+namespace {
+
+bool implies_claim(const ir::Value* condition, const ir::Value* array) {
+  if (const ir::Op* both = condition->defined_by(Opcode::And))
+    return implies_claim(both->operands[0], array) || implies_claim(both->operands[1], array);
+  const ir::Op* claim = condition->defined_by(Opcode::Claim);
+  return claim != nullptr && claim->operands[0] == array;
+}
+
+}  // namespace
 
 Emitter::Emitter(const ir::Function& source, llvm::Function& function, const Machine& machine)
     : source_(source), function_(function), b_(function, machine), values_(source.value_count()) {
@@ -172,10 +184,13 @@ Value* Emitter::emit_elementwise(const ir::Op& op) {
   const ir::Type& type = op.result()->type;
   const DType from = op.operands[0]->dtype();
   const Parts in = get(op.operands);
-  if (op.code == Opcode::Select) return b_.CreateSelect(b_.to_bits(in[0]), in[1], in[2]);
+  if (op.code == Opcode::Select) return b_.blend(in[0], in[1], in[2]);
   if (op.code == Opcode::Cast) return emit_cast(b_, in[0], from, type.dtype());
   if (op.code == Opcode::Bitcast)
     return b_.CreateBitCast(in[0], b_.type_of(type.dtype(), type.lanes()));
+  if (op.code == Opcode::Rsqrt && op.attributes.fast && from == DType::F32) {
+    if (Value* estimate = emit_rsqrt_estimate(b_, in[0])) return estimate;
+  }
   return emit_arithmetic(b_, op.code, from, in);
 }
 
@@ -200,6 +215,7 @@ Value* Emitter::emit_fold(const ir::Op& op) {
   const DType dtype = op.result()->dtype();
   Value* lanes = get(op.operands[0]);
   if (dtype == DType::U1 && combiner == Opcode::Or) return b_.any(lanes);
+  if (dtype == DType::U1 && combiner == Opcode::And) return b_.all(lanes);
   for (int half = LaneBuilder::lanes_of(lanes) / 2; half > 1; half /= 2) {
     lanes = emit_arithmetic(b_, combiner, dtype,
                             {b_.slice(lanes, 0, half), b_.slice(lanes, half, half)});
@@ -212,7 +228,15 @@ Value* Emitter::emit_fold(const ir::Op& op) {
 
 Value* Emitter::is_alone(const ir::Op& update) {
   const auto claim = claims_.find(update.operands[0]);
-  return claim != claims_.end() ? claim->second : b_.getInt1(update.attributes.alone);
+  if (claim == claims_.end()) return b_.getInt1(update.attributes.alone);
+  // Inside an `if` on the claim's result, there is no need to ask again.
+  for (const ir::Region* arm = update.parent; arm->parent != nullptr; arm = arm->parent->parent) {
+    const ir::Op& branch = *arm->parent;
+    if (branch.code == Opcode::If && arm == branch.regions[0] &&
+        implies_claim(branch.operands[0], update.operands[0]))
+      return b_.getTrue();
+  }
+  return claim->second;
 }
 
 void Emitter::emit_access(const ir::Op& op) {
@@ -224,7 +248,7 @@ void Emitter::emit_access(const ir::Op& op) {
                     .step = static_cast<int>(op.attributes.immediate),
                     .mask = get(op.operands[2]),
                     .is_read_only = op.attributes.read_only,
-                    .is_rare = rare_loops_ > 0};
+                    .is_rare = rare_regions_ > 0};
   if (op.code == Opcode::Read) parts(moved) = emit_read(b_, place);
   if (op.code == Opcode::Write) emit_write(b_, place, parts(moved));
   if (op.code == Opcode::Update) {

@@ -67,7 +67,7 @@ class Emitter {
 
   std::vector<Parts> values_;
   llvm::BasicBlock* early_return_ = nullptr;
-  int rare_loops_ = 0;  ///< Around the op being translated.
+  int rare_regions_ = 0;  ///< Around the op being translated.
 };
 
 }  // namespace lanewise::codegen

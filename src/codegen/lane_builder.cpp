@@ -55,6 +55,16 @@ Value* LaneBuilder::from_bits(Value* bits) {
   return CreateSExt(bits, type_of(DType::U1, lanes_of(bits)));
 }
 
+Value* LaneBuilder::blend(Value* mask, Value* yes, Value* no) {
+  // LLVM forgets, from one block to the next, that a wide mask's lanes are all ones or all zeros.
+  const bool is_wide = mask->getType()->getScalarSizeInBits() == 32;
+  if (const auto* zero = llvm::dyn_cast<llvm::Constant>(no);
+      is_wide && zero != nullptr && zero->isNullValue() && no->getType()->getScalarSizeInBits() == 32) {
+    return CreateBitCast(CreateAnd(mask, CreateBitCast(yes, mask->getType())), no->getType());
+  }
+  return CreateSelect(to_bits(mask), yes, no);
+}
+
 Value* LaneBuilder::to_memory(Value* value, DType dtype) {
   return dtype == DType::U1 ? CreateZExt(to_bits(value), memory_type(dtype, lanes_of(value)))
                             : value;

@@ -35,6 +35,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
 
   llvm::Value* to_bits(llvm::Value* mask);
   llvm::Value* from_bits(llvm::Value* bits);
+  /// A `select` by a mask.
+  llvm::Value* blend(llvm::Value* mask, llvm::Value* yes, llvm::Value* no);
   llvm::Value* to_memory(llvm::Value* value, ir::DType dtype);
   llvm::Value* from_memory(llvm::Value* value, ir::DType dtype);
   llvm::Value* to_word(llvm::Value* value, ir::DType dtype);

@@ -24,7 +24,7 @@ constexpr std::size_t kMaxUnits = 48;
 /// hurries to its end with none.
 class Gate final : public llvm::OptPassGate {
  public:
-  explicit Gate(Effort effort) : effort_(effort) {}
+  Gate(Effort effort, bool keeps_order) : effort_(effort), keeps_order_(keeps_order) {}
 
   [[nodiscard]] bool isEnabled() const override { return true; }
   [[nodiscard]] bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*code*/) const override {
@@ -34,12 +34,14 @@ class Gate final : public llvm::OptPassGate {
                                   "machine-cse", "machine-sink",      "machine-scheduler",
                                   "postmisched", "post-RA-sched"};
     if (effort_.cancellation.is_requested()) return false;
+    if (keeps_order_ && pass == "machine-scheduler") return false;
     return !effort_.is_thrifty ||
            std::ranges::none_of(kSkipped, [&](const char* name) { return pass == name; });
   }
 
  private:
   Effort effort_;
+  bool keeps_order_;
 };
 
 using Group = std::vector<std::int64_t>;
@@ -73,7 +75,13 @@ std::vector<Group> group_functions(const ir::Module& module) {
 
 std::string compile_group(const ir::Module& module, const Group& group, const Machine& machine,
                           Effort effort, const Listings& listings) {
-  Gate gate(effort);
+  // To save registers, LLVM's scheduler would finish one register of lanes before the next, which
+  // undoes their interleaving.
+  const auto interleaves = [&](std::int64_t number) {
+    const std::optional<ir::TaskInfo>& task = module[number].task;
+    return task && task->grain >= 4 * machine.target.simd_width;
+  };
+  Gate gate(effort, std::ranges::any_of(group, interleaves));
   Unit unit(machine);
   for (const std::int64_t number : group)
     CpuEmitter(module, number, machine, unit.module).emit_function();

@@ -139,7 +139,7 @@ class Checker {
         takes(3);
         require(in_[0]->type.is_array(), "not an array");
         for (const Value* offset : in_.subspan(1)) require_type(offset, DType::I64, "an offset");
-        return gives_nothing();
+        return op_.results.empty() ? gives_nothing() : gives(DType::U1);
       case Rule::Guard:
         require(in_.size() % 3 == 1, "expected a condition and triples");
         check_predicate(in_[0], in_[0]->type.lanes());

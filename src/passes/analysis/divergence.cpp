@@ -87,6 +87,7 @@ Step Divergence::step_of(const Op& op) const {
                            [&](const Value* v) { return (*this)[v]; });
     return step_of_arithmetic(op, std::span(operands).first(op.operands.size()), index_);
   }
+  if (op.code == Opcode::FoldLanes) return kUniform;
   const Effect effect = effect_of(op.code);
   const bool is_repeatable = effect == Effect::Pure || effect == Effect::Reads ||
                              (op.code == Opcode::Call && op.attributes.lanes != 1);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/search.h"
 #include "passes/analysis/cost.h"
 #include "passes/analysis/hazards.h"
 #include "passes/analysis/loops.h"
@@ -41,25 +42,54 @@ Candidate best_axis(const Op& loop, const std::vector<std::size_t>& axes, const 
   return best;
 }
 
+/// What decides how many registers of lanes a loop's body can use.
+struct Makeup {
+  explicit Makeup(const Op& loop) {
+    walk_inside(loop, [&](const Op& op) {
+      size += is_elementwise(op.code) ? 1 : 0;
+      formulas += is_elementary(op.code) ? 1 : 0;
+      divides = divides || op.code == Opcode::Div;
+      if (op.code == Opcode::Reduce)
+        total_bits = std::max(total_bits, bit_width(op.operands[1]->dtype()));
+      if (is_elementwise(op.code)) is_wide = is_wide || op.result()->dtype() == DType::F64;
+      if (is_loop(op.code)) carried = std::max(carried.value_or(0), static_cast<int>(op.results.size()));
+    });
+  }
+
+  int size = 0;
+  int formulas = 0;
+  int total_bits = 0;
+  std::optional<int> carried;  ///< The most values that an inner loop holds in registers.
+  bool divides = false;
+  bool is_wide = false;
+};
+
+/// For a body whose time goes to waiting for results.
+int registers_to_hide_latency(const Op& loop, const Makeup& body, const Target& target) {
+  if (body.size > 400) return 1;
+  if (!body.carried) return body.formulas >= 2 && body.formulas <= 4 && body.size <= 100 && !body.is_wide ? 4 : 2;
+  // Reads from memory show iterations that overlap by themselves.
+  const bool is_recurrence = any_op_inside(loop, [](const Op& op) {
+    return op.code == Opcode::While && !contains(*op.regions[1], Opcode::Load);
+  });
+  const int needed = 4 * *body.carried * (body.is_wide ? 2 : 1);
+  const bool fits = needed <= target.registers && (is_recurrence || target.registers >= 32);
+  return body.size <= 40 && body.formulas == 0 && fits ? 4 : 2;
+}
+
 /// Several registers of lanes at once give the core independent work while one waits for a result.
 int registers_to_interleave(const Op& loop, const Candidate& choice, const Context& context) {
   const Target& target = context.target;
-  int size = 0;
-  bool has_long_chain = false;
-  int total_bits = 0;
-  walk_inside(loop, [&](const Op& op) {
-    size += is_elementwise(op.code) ? 1 : 0;
-    if (op.code == Opcode::Reduce)
-      total_bits = std::max(total_bits, bit_width(op.operands[1]->dtype()));
-    has_long_chain =
-        has_long_chain || is_loop(op.code) || is_elementary(op.code) || op.code == Opcode::Div;
-  });
+  const Makeup body(loop);
+  const int size = body.size;
   int registers = 1;
-  if (has_long_chain && size <= 400) registers = size <= 40 && target.registers >= 32 ? 4 : 2;
-  if (total_bits != 0 && size <= 20) registers = total_bits == 64 ? 2 : 4;
+  if (body.carried || body.formulas > 0 || body.divides)
+    registers = registers_to_hide_latency(loop, body, target);
+  if (body.total_bits != 0 && size <= 20) registers = body.total_bits == 64 ? 2 : 4;
   if (choice.cost.lane_by_lane > choice.cost.with_lanes / 3) registers = 1;
-  // A scatter is a loop over the lanes, which breaks the chains that interleaving would overlap.
-  if (choice.cost.lane_by_lane > 0 && contains(*loop.regions[0], Opcode::Atomic)) registers = 1;
+  // A scatter breaks the chains that interleaving would overlap, but a short one shares its tests.
+  if (choice.cost.lane_by_lane > 0 && contains(*loop.regions[0], Opcode::Atomic))
+    registers = size <= 8 && !body.carried && target.simd_width <= 8 ? 2 : 1;
   if (context.is_large && (size > 40 || contains(*loop.regions[0], Opcode::Call))) registers = 1;
   const std::optional<std::int64_t> trips = constant_trips(loop, choice.axis);
   while (registers > 1 && trips && *trips < std::int64_t{2} * registers * target.simd_width)

@@ -8,6 +8,7 @@
 #include "passes/analysis/divergence.h"
 #include "passes/analysis/loops.h"
 #include "passes/vectorize/interior.h"
+#include "passes/vectorize/speculation.h"
 
 namespace lanewise::passes {
 namespace {
@@ -23,6 +24,8 @@ constexpr std::int64_t kFar = std::int64_t{1} << 60;
 /// An edge with this many accesses is worth compiling for size.
 constexpr int kManyAccesses = 12;
 constexpr int kShortBody = 60;
+/// With fewer, testing each group of lanes costs more than the guards that it saves.
+constexpr std::size_t kMinEarlyTests = 3;
 
 /// Whether no guess about a border can leave the edges with most of the iterations.
 bool only_checks_bounds(const Interior& interior) {
@@ -88,13 +91,18 @@ class Splitter : public Rewriter {
  public:
   Splitter(const Function& source, Builder& builder, const Context& context)
       : Rewriter(source, builder),
+        context_(context),
         width_(context.target.simd_width),
         has_masks_(context.target.has_masks),
         max_ops_(context.is_large ? kMaxOpsInLargeKernel : kMaxOps) {}
 
  private:
+  using Done = std::unordered_set<const Op*>;
+
   void rewrite(const Op& op) override {
     if (op.code == Opcode::Parallel && op.attributes.lanes > 1) return split(op);
+    if (op.code == Opcode::Claim)
+      return claims_.push_back(b.value(op.code, map(op.operands), DType::U1, op.attributes));
     if (interior_ == nullptr) return Rewriter::rewrite(op);
     if (const auto found = interior_->decided.find(&op); found != interior_->decided.end()) {
       return replace(op.result(), b.boolean(found->second));
@@ -112,11 +120,11 @@ class Splitter : public Rewriter {
 
   Expr wide(const Value* value) { return expr(value).cast(DType::I64); }
 
-  /// Builds, ahead of the loop, what a constrained value would be in the first iteration.
-  void evaluate_first(const Value* value, const Op& loop, std::unordered_set<const Value*>& done) {
-    if (value->def == nullptr || !is_defined_inside(*value, loop) || !done.insert(value).second)
+  /// Builds a value of the loop's body out of its turn, with all that it depends on.
+  void evaluate(const Value* value, const Op& loop, Done& done) {
+    if (value->def == nullptr || !is_defined_inside(*value, loop) || !done.insert(value->def).second)
       return;
-    for (const Value* operand : value->def->operands) evaluate_first(operand, loop, done);
+    for (const Value* operand : value->def->operands) evaluate(operand, loop, done);
     visit(*value->def);
   }
 
@@ -148,24 +156,79 @@ class Splitter : public Rewriter {
     last = select(equal(start, exact), last, 0);
   }
 
-  /// Returns the interior's begin and end.
-  std::array<Value*, 2> find_bounds(const Op& loop, const Interior& interior) {
+  /// Returns the begin and end of an interior whose length is a multiple of `granule`.
+  std::array<Value*, 2> find_bounds(const Op& loop, const Interior& interior, int granule) {
+    interior_ = &interior;
     const Expr begin = wide(loop.operands[0]);
     const Expr count = max(wide(loop.operands[1]) - begin, 0);
     Expr first = begin.like(0);
     Expr last = count;
     replace(loop.regions[0]->arguments[0], map(loop.operands[0]));
-    std::unordered_set<const Value*> done;
+    Done done;
     for (const Constraint& constraint : interior.constraints) {
-      evaluate_first(constraint.subject, loop, done);
+      evaluate(constraint.subject, loop, done);
       solve(constraint, first, last);
     }
     for (const Value* condition : interior.ordered_requirements)
       last = select(expr(condition), last, 0);
-    const Expr length = max(last - first, 0) & -loop.attributes.lanes;
+    const Expr length = max(last - first, 0) & -granule;
+    interior_ = nullptr;
     first = select(equal(length, 0), 0, first);
     const DType dtype = loop.operands[0]->dtype();
     return {(begin + first).cast(dtype), (begin + first + length).cast(dtype)};
+  }
+
+  /// Builds `then` to run if `condition` holds, and gives its answer or else false.
+  Value* provided(Value* condition, const std::function<Value*()>& then) {
+    Region* passed = b.region([&] { b.yield({then()}); });
+    return b.if_(condition, passed, b.region([&] { b.yield({b.boolean(false)}); }))->result();
+  }
+
+  Value* in_all_lanes(Value* condition) {
+    return b.value(Opcode::FoldLanes, {condition}, DType::U1, {.combiner = Opcode::And});
+  }
+
+  /// Runs the interior's body if all lanes pass the tests, and gives whether they did.
+  Value* run_if_all_pass(const Op& loop, std::span<const Values> stages, Done& done) {
+    if (stages.empty()) {
+      for (const Op* op : loop.regions[0]->ops) {
+        if (!done.contains(op)) visit(*op);
+      }
+      return b.boolean(true);
+    }
+    Expr passes(b, b.boolean(true));
+    for (const Value* test : stages.front()) {
+      evaluate(test, loop, done);
+      passes = passes & map(test);
+    }
+    return provided(in_all_lanes(passes), [&] {
+      for (const Value* test : stages.front()) replace(test, b.boolean(true));
+      return run_if_all_pass(loop, stages.subspan(1), done);
+    });
+  }
+
+  /// Where indices come from data, each group of lanes finds out for itself which copy to run.
+  void speculate(const Op& loop, const Interior& interior, std::span<const Values> stages,
+                 bool is_edge_rare) {
+    const Region& old = *loop.regions[0];
+    const std::array<Value*, 2> inner = find_bounds(loop, interior, 1);
+    Region* body = b.region(types_of(old.arguments), [&](ValueSpan indices) {
+      replace(old.arguments, indices);
+      Expr is_alone(b, b.boolean(true));
+      for (Value* granted : claims_) is_alone = is_alone & granted;
+      const Expr index(b, indices[0]);
+      interior_ = &interior;
+      Done done;
+      Value* has_run = provided(is_alone, [&] {
+        return provided(in_all_lanes((index >= inner[0]) & (index < inner[1])),
+                        [&] { return run_if_all_pass(loop, stages, done); });
+      });
+      interior_ = nullptr;
+      Value* remains = ~Expr(b, has_run);
+      b.if_(remains, b.region([&] { splice(old); }), b.new_region())->attributes.rare = is_edge_rare;
+      return Values{};
+    });
+    b.parallel(map(loop.operands), body, {.lanes = loop.attributes.lanes});
   }
 
   void split(const Op& loop) {
@@ -177,6 +240,11 @@ class Splitter : public Rewriter {
 
     const Interior interior(loop);
     const Savings savings(loop, interior);
+    const std::vector<Values> tests = find_early_tests(loop, interior, context_);
+    std::size_t test_count = 0;
+    for (const Values& stage : tests) test_count += stage.size();
+    if (test_count >= kMinEarlyTests && !savings.has_loop)
+      return speculate(loop, interior, tests, savings.accesses >= kManyAccesses);
     if (savings.are_negligible()) {
       return void(
           b.parallel(map(loop.operands), copy_region(body), {.lanes = loop.attributes.lanes}));
@@ -187,9 +255,7 @@ class Splitter : public Rewriter {
         only_checks_bounds(interior)) {
       edge = {.lanes = 1};
     }
-    interior_ = &interior;
-    const std::array<Value*, 2> inner = find_bounds(loop, interior);
-    interior_ = nullptr;
+    const std::array<Value*, 2> inner = find_bounds(loop, interior, loop.attributes.lanes);
     const auto run_interior = [&] {
       interior_ = &interior;
       b.parallel({inner[0], inner[1]}, copy_region(body),
@@ -214,6 +280,8 @@ class Splitter : public Rewriter {
     b.for_(b.zero(DType::I32), b.integer(DType::I32, 2), {}, sides);
   }
 
+  const Context& context_;
+  Values claims_;  ///< For each claim of the task, whether it was granted.
   int width_;
   bool has_masks_;
   int max_ops_;

@@ -6,6 +6,23 @@ namespace lanewise::passes {
 
 using namespace ir;
 
+namespace {
+
+/// What each iteration adds to a carried integer, if that is a constant.
+std::optional<std::int64_t> increment_of(const Value* carried, const Value* next) {
+  const Op* sum = next->defined_by(Opcode::Add);
+  if (sum == nullptr || sum->operands[0] != carried || !is_integer(next->dtype())) return {};
+  return sum->operands[1]->constant_int();
+}
+
+/// Whether it is an `if` on a vote in which an inactive lane says no.
+bool proves_all_active(const Op& op) {
+  const Op* vote = op.code == Opcode::If ? op.operands[0]->defined_by(Opcode::FoldLanes) : nullptr;
+  return vote != nullptr && enclosing(*vote, Opcode::Parallel) != nullptr;
+}
+
+}  // namespace
+
 void Widener::splice_under(Value* mask, const Region& region) {
   Value* outer = std::exchange(lanes_->mask, mask);
   splice(region);
@@ -23,7 +40,8 @@ void Widener::keep_control(const Op& op) {
   for (const Region* old : op.regions) {
     regions.push_back(b.region(types_of(arguments), [&](ValueSpan fresh) {
       replace(old->arguments, fresh);
-      const Values yields = splice(*old);
+      splice_under(old == op.regions[0] && proves_all_active(op) ? every_lane() : mask(), *old);
+      const Values yields = map(old->yields);
       const bool is_test = op.code == Opcode::While && old == op.regions[0];
       return is_test ? yields : held_like(old->yields, op.results);
     }));
@@ -67,22 +85,37 @@ void Widener::mask_if(const Op& op) {
   replace(op.results, run_arm(second, results, true));
 }
 
-/// The lanes of `mask` that go on to an iteration whose arguments are `state`.
-Value* Widener::still_active(const Op& loop, Value* mask, ValueSpan state) {
+void Widener::require(const Value* condition, Continuation& going_on) {
+  const Op* both = condition->defined_by(Opcode::And);
+  if (step(condition) == kUniform) {
+    going_on.holds_for_all = going_on.holds_for_all & map(condition);
+  } else if (both != nullptr && both->parent->parent == going_on.loop) {
+    for (const Value* part : both->operands) require(part, going_on);
+  } else {
+    going_on.lanes = going_on.lanes & wide(condition);
+  }
+}
+
+/// Whether a loop goes on to an iteration whose arguments are `state`: first the part of its test
+/// that all lanes share, such as a cap on the steps, and then the lanes of `mask` that pass the rest.
+Values Widener::still_active(const Op& loop, Value* mask, ValueSpan state) {
   const Region& test = *loop.regions[0];
   replace(test.arguments, state);
+  Continuation going_on{&loop, {b, b.boolean(true)}, {b, mask}};
   if (loop.code == Opcode::For) {
     const Expr index = wide(test.arguments[0]);
-    return Expr(b, mask) & (index < wide(loop.operands[1]));
+    going_on.lanes = going_on.lanes & (index < wide(loop.operands[1]));
+  } else {
+    splice_under(mask, test);
+    require(test.yields[0], going_on);
   }
-  splice_under(mask, test);
-  return Expr(b, mask) & wide(test.yields[0]);
+  return {going_on.holds_for_all, going_on.lanes};
 }
 
 /// Runs until no lane is left. Lanes that have left compute garbage, which is harmless unless the
 /// value is used after the loop; only those values are blended.
 ///
-/// The new loop carries the mask, then the body's arguments, then a wide copy of each used result
+/// The new loop carries what `still_active` gives, then the body's arguments, then a wide copy of each used result
 /// whose argument is not wide itself.
 void Widener::mask_loop(const Op& op) {
   const Region& old = *op.regions.back();
@@ -94,20 +127,20 @@ void Widener::mask_loop(const Op& op) {
 
   Values initial =
       concat(has_index ? Values{map(op.operands[0])} : Values{}, held_like(old_initial, carried));
-  std::vector<std::pair<std::size_t, std::size_t>> kept;  // A result, and its place after the mask.
+  std::vector<std::pair<std::size_t, std::size_t>> kept;  // A result, and its place in the state.
   for (std::size_t k = 0; k < count; ++k) {
     if (uses_[op.results[k]->id] == 0) continue;
     const bool is_wide = step(carried[k]) == kVarying;
     kept.emplace_back(k, is_wide ? first + k : initial.size());
     if (!is_wide) initial.push_back(wide(old_initial[k]));
   }
-  initial = concat({still_active(op, mask(), initial)}, initial);
+  initial = concat(still_active(op, mask(), initial), initial);
 
   Region* test =
-      b.region(types_of(initial), [&](ValueSpan state) { return Values{any(state[0])}; });
+      b.region(types_of(initial), [&](ValueSpan state) { return Values{Expr(b, state[0]) & any(state[1])}; });
   Region* body = b.region(types_of(initial), [&](ValueSpan state) {
-    Value* active = state[0];
-    state = state.subspan(1);
+    Value* active = state[1];
+    state = state.subspan(2);
     replace(old.arguments, state);
     splice_under(active, old);
     Values next = concat(has_index ? Values{Expr(b, state[0]) + 1} : Values{},
@@ -115,12 +148,16 @@ void Widener::mask_loop(const Op& op) {
     next.resize(state.size());
     // The test looks only at active lanes, so it need not wait for the blends.
     const Values unblended = next;
-    for (const auto& [k, place] : kept)
-      next[place] = b.select(active, wide(old.yields[k]), state[place]);
-    return concat({still_active(op, active, unblended)}, next);
+    for (const auto& [k, place] : kept) {
+      const Expr before(b, state[place]);
+      const std::optional<std::int64_t> increment = increment_of(carried[k], old.yields[k]);
+      next[place] = increment ? before - select({b, active}, before.like(-static_cast<Word>(*increment)), 0)
+                              : select({b, active}, wide(old.yields[k]), before);
+    }
+    return concat(still_active(op, active, unblended), next);
   });
   const Op* loop = b.while_(initial, test, body);
-  for (const auto& [k, place] : kept) replace(op.results[k], loop->results[1 + place]);
+  for (const auto& [k, place] : kept) replace(op.results[k], loop->results[2 + place]);
 }
 
 }  // namespace lanewise::passes

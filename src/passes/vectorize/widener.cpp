@@ -55,6 +55,9 @@ void Widener::rewrite(const Op& op) {
       return widen_reduce(op);
     case Opcode::Call:
       return widen_call(op);
+    case Opcode::FoldLanes:
+      return replace(op.result(),
+                     b.value(op.code, {mask() & wide(op.operands[0])}, DType::U1, op.attributes));
     case Opcode::Guard:
     case Opcode::Check:
       return widen_test(op);
@@ -168,7 +171,7 @@ void Widener::rewrite_groups(const Op& loop) {
   Region* body = b.region(std::array{Type(DType::I64)}, [&](ValueSpan group) {
     const Expr done = Expr(b, group[0]) * count;
     replace(old.arguments[0], (begin + done).cast(old.arguments[0]->dtype()));
-    Value* active = b.splat(b.boolean(true), count);
+    Value* active = every_lane();
     if (!loop.attributes.whole) {
       Value* remaining = b.splat(min(trips - done, count).cast(DType::I32), count);
       active = iota(DType::I32) < remaining;

@@ -34,6 +34,13 @@ class Widener : public ir::Rewriter {
     std::unordered_map<const ir::Value*, ir::Value*> accumulators;
   };
 
+  /// The test of a loop that lanes leave at different times.
+  struct Continuation {
+    const ir::Op* loop;
+    ir::Expr holds_for_all;
+    ir::Expr lanes;
+  };
+
   void rewrite(const ir::Op& op) override;
 
   // widener.cpp
@@ -49,6 +56,7 @@ class Widener : public ir::Rewriter {
   ir::Values held_like(ir::ValueSpan values, ir::ValueSpan models);
   ir::Expr iota(ir::DType dtype);
   ir::Expr mask() { return {b, lanes_->mask}; }
+  ir::Expr every_lane() { return {b, b.splat(b.boolean(true), lanes_->count)}; }
   ir::Value* any(ir::Value* mask);
 
   // widen_control.cpp
@@ -56,7 +64,8 @@ class Widener : public ir::Rewriter {
   void mask_if(const ir::Op& op);
   void mask_loop(const ir::Op& op);
   void splice_under(ir::Value* mask, const ir::Region& region);
-  ir::Value* still_active(const ir::Op& loop, ir::Value* mask, ir::ValueSpan state);
+  void require(const ir::Value* condition, Continuation& going_on);
+  ir::Values still_active(const ir::Op& loop, ir::Value* mask, ir::ValueSpan state);
 
   // widen_memory.cpp
   void widen_slot(const ir::Op& op);
