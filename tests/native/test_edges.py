@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.lib.stride_tricks import as_strided
 
 import lanewise as lw
@@ -97,6 +98,7 @@ with np.errstate(divide="ignore"):
 ... y, np.shares_memory(y, v)
 len(range(n)), n in range(len(v)), tuple(range(n))
 x.sum()
+sum([row * n for row in m]), sum(m), sum(v[k] for k in range(zero)), max(1, 2, key=lambda k: -k)
 x * 1j < 1
 if len(v) != len(w):
     return None
@@ -181,6 +183,7 @@ def test_lambda_is_compiled_and_called():
     ("snippet", "complaint"),
     [
         ("y = 1; all = [lambda: y]; y = n; all[0]()", "whose variable 'y' changes"),
+        ("y = [1]; y.sort(key=lambda k: k)", "cannot call a nested function"),
         ("g = lambda k: g(k - 1); g(n)", "recursion"),
         ("with np.errstate(all='raise'):\n    v /= 0", "`with` is not supported"),
         ("np.shares_memory(v, v[1:])", "only that unrelated arrays"),
@@ -262,3 +265,16 @@ def test_read_only_array_raises_only_if_it_is_written():
     assert doubled(np.ones(2), True).tolist() == [2, 2]
     with pytest.raises(ValueError, match="read-only"):
         doubled(frozen, True)
+
+
+@pytest.mark.parametrize("kind", [scipy.sparse.csr_matrix, scipy.sparse.csc_array])
+def test_compressed_matrix_multiplies_arrays(kind, on_cpu):
+    products = define("def f(a, u, x): return a @ x, a.T @ u, u @ a, a @ x[:, 0], a.shape")
+    given = samples()
+    arguments = kind(given["table"] % 3), given["u"], given["tall"]
+    compiled = lw.native(products, target=on_cpu)
+    assert_same(compiled(*arguments), products(*arguments), ulps=4)
+    with pytest.raises(ValueError, match="not aligned"):
+        compiled(*arguments[:2], given["m"])
+    with pytest.raises(TypeError, match="tocsr"):
+        compiled(arguments[0].tocoo(), *arguments[1:])

@@ -15,10 +15,14 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
+import numpy as np
+
 from lanewise._native.registry import static
 
 _CAPTURED = "<captured>"
 _OMITTED = object()
+# Python itself runs a built-in whose arguments are all constants, but it cannot run a closure.
+_NOT_CONSTANT = np.empty(0)
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -44,7 +48,7 @@ def call(function: Any, *arguments: ast.expr) -> ast.expr:
 
 @static
 def _bind(function: FunctionType, *captured: Any) -> Any:
-    return MethodType(function, captured)
+    return MethodType(function, (*captured, _NOT_CONSTANT))
 
 
 @static
@@ -125,8 +129,10 @@ def _stub(node: Any, name: str, names: dict[str, Any]) -> FunctionType:
         bare(own.kwarg),
         [],
     )
-    tree = ast.fix_missing_locations(ast.Expression(ast.Lambda(parameters, constant(None))))
-    code = next(c for c in compile(tree, name, "eval").co_consts if isinstance(c, CodeType))
+    tree: Any = ast.parse("def f(): raise TypeError('a method cannot call a nested function here')")
+    tree.body[0].args = parameters
+    module = compile(ast.fix_missing_locations(tree), name, "exec")
+    code = next(own for own in module.co_consts if isinstance(own, CodeType))
     stub = FunctionType(code, names, name, (_OMITTED,) * len(own.defaults))
     stub.__kwdefaults__ = {p.arg: _OMITTED for p in own.kwonlyargs if p.arg in _defaults(node)}
     return stub
@@ -172,7 +178,9 @@ class _Lifter(ast.NodeTransformer):
         defaults = {parameter: f"{parameter}.default" for parameter in _defaults(node)}
         received = [*captured, *defaults.values()]
         prologue: list[ast.stmt] = [
-            ast.Assign([ast.Tuple([*map(_store, received)], ast.Store())], load(_CAPTURED))
+            ast.Assign(
+                [ast.Tuple([*map(_store, [*received, _CAPTURED])], ast.Store())], load(_CAPTURED)
+            )
         ]
         for parameter, default in defaults.items():
             is_omitted = ast.Compare(load(parameter), [ast.Is()], [constant(_OMITTED)])

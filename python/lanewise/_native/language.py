@@ -16,6 +16,7 @@ import numpy as np
 
 from lanewise import _core, _errors
 from lanewise._native import core, library, registry, ufuncs  # noqa: F401
+from lanewise._native.core import compressed
 from lanewise._native.core.creation import cast, to_array  # noqa: F401
 from lanewise._native.core.indexing import assign_in_order, get_advanced, pack, set_advanced  # noqa: F401
 from lanewise._native.core.operators import (  # noqa: F401
@@ -118,6 +119,8 @@ def find_array_attribute(name: str) -> Any:
 
 def find_member(instance: Any, name: str) -> tuple[Any, bool] | None:
     """Return a method or a property's getter, and whether it is the latter; None for data."""
+    if compressed.is_sparse(type(instance)) and name in compressed.PROPERTIES:
+        return compressed.PROPERTIES[name], True
     found = inspect.getattr_static(type(instance), name, None)
     if isinstance(found, property):
         return found.fget, True

@@ -9,6 +9,7 @@ import numpy as np
 
 from lanewise._native import ufuncs
 from lanewise._native.core import complex_math
+from lanewise._native.core.compressed import is_sparse, sparse_product
 from lanewise._native.core.creation import as_operand, is_sequence, operand_type
 from lanewise._native.core.products import matmul
 from lanewise._native.primitives import (
@@ -21,6 +22,7 @@ from lanewise._native.primitives import (
     select,
     selection_parts,
     settled,
+    type_of,
     weak,
 )
 from lanewise._native.registry import UFUNC_METHODS, static
@@ -181,6 +183,10 @@ def _outer(ufunc: Any, a: Any, b: Any, /, out: Any = None, dtype: Any = None) ->
 UFUNC_METHODS["outer"] = _outer
 
 
+def _matrix_product(a: Any, b: Any) -> Any:
+    return sparse_product(a, b) if is_sparse(type_of(a)) or is_sparse(type_of(b)) else matmul(a, b)
+
+
 def _strong(number: Any) -> Any:
     return convert(number, int if type(number) is bool else type(number))
 
@@ -279,7 +285,7 @@ def find_operator(symbol: str, is_python: bool, has_large_int: bool) -> Any:
     if has_large_int:
         return _EXACT_OPERATORS[symbol]
     if symbol == "@":
-        return matmul
+        return _matrix_product
     if not is_python:
         return _power if symbol == "**" else _UFUNCS[symbol]
     if symbol in ("+", "-", "*", "+x", "-x", "~"):

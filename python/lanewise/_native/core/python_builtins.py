@@ -163,6 +163,11 @@ def reversed_(sequence: Any) -> Any:
 
 @implements(sum)
 def sum_(iterable: Any, start: Any = 0) -> Any:
+    if is_counted(iterable) and (type_of(iterable) is not np.ndarray or iterable.ndim > 1):
+        if settled(len(iterable) == 0):
+            return start
+        first, iterable = _first_and_rest(iterable)
+        start = start + first  # The items may be arrays, which no loop could join with a number.
     for item in iterable:
         start = start + item
     return start
