@@ -248,7 +248,7 @@ def make_kernel(definition: object) -> object: ...
 
 def time_launches(function: object | None) -> None:
     """
-    Have `function(kernel, seconds, has_compiled)` called after each launch.
+    Have `function(kernel, seconds, has_compiled, tasks)` called after each launch.
     """
 
 class NativeValue:

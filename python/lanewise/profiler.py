@@ -1,11 +1,12 @@
-"""How long each kernel takes, under ``lw.init(kernel_profiler=True)``.
+"""How long each kernel and each of its loops takes, under ``lw.init(kernel_profiler=True)``.
 
-Each call then waits for its device. A call that compiles is counted, and left out of the times.
+Each loop then waits for its device. A call that compiles is counted, and left out of the times.
 """
 
 from __future__ import annotations
 
 import dataclasses
+import os
 import time
 from typing import Any
 
@@ -31,8 +32,17 @@ class KernelTimes:
     total: float = 0.0
     _timed: int = dataclasses.field(default=0, repr=False)
 
+    def _add(self, count: int, total: float, least: float, most: float) -> None:
+        self.min = min(self.min, least) if self._timed else least
+        self.max = max(self.max, most)
+        self._timed += count
+        self.total += total
+        self.avg = self.total / self._timed
+
 
 _times: dict[str, KernelTimes] = {}
+# By the kernel's name, and then by the loop's position.
+_task_times: dict[str, dict[str, KernelTimes]] = {}
 
 
 def query_kernel_profiler_info(name: str) -> KernelTimes:
@@ -50,18 +60,24 @@ def get_kernel_profiler_total_time() -> float:
 
 
 def print_kernel_profiler_info(mode: str = "count") -> None:
-    """Print a line for each kernel, the costliest first. `mode` is accepted as a hint."""
+    """Print a line for each kernel, the costliest first, and under it one for each parallel loop.
+
+    `mode` is accepted as a hint.
+    """
     if not _runtime.ensure_started().kernel_profiler:
         print(_OFF)
         return
     print(f"{'total ms':>12} {'calls':>8} {'min':>10} {'mean':>10} {'max':>10}  kernel")
-    for name, t in sorted(_times.items(), key=lambda item: -item[1].total):
-        print(f"{t.total:12.3f} {t.counter:8} {t.min:10.3f} {t.avg:10.3f} {t.max:10.3f}  {name}")
+    for name, times in sorted(_times.items(), key=lambda item: -item[1].total):
+        print(_line(times, name))
+        for position, task in _task_times.get(name, {}).items():
+            print(_line(task, f"  {os.path.basename(position) or 'serial code'}"))
 
 
 def clear_kernel_profiler_info() -> None:
     """Forget the calls so far."""
     _times.clear()
+    _task_times.clear()
 
 
 _OFF = "no kernel is timed without lw.init(kernel_profiler=True)"
@@ -73,20 +89,25 @@ def _gathered() -> dict[str, KernelTimes]:
     return _times
 
 
+def _line(t: KernelTimes, title: str) -> str:
+    return f"{t.total:12.3f} {t.counter:8} {t.min:10.3f} {t.avg:10.3f} {t.max:10.3f}  {title}"
+
+
 def _start() -> None:
-    _times.clear()
+    clear_kernel_profiler_info()
     _core.time_launches(_record)
 
 
-def _record(kernel: Any, seconds: float, has_compiled: bool) -> None:
+def _record(kernel: Any, seconds: float, has_compiled: bool, tasks: list[Any]) -> None:
     start = time.perf_counter()
     _core.synchronize()
     taken = 1000 * (seconds + time.perf_counter() - start)
     times = _times.setdefault(kernel.__name__, KernelTimes())
     times.counter += 1
     if not has_compiled:
-        times.min = min(times.min, taken) if times._timed else taken
-        times.max = max(times.max, taken)
-        times._timed += 1
-        times.total += taken
-        times.avg = times.total / times._timed
+        times._add(1, taken, taken, taken)
+    for position, count, *milliseconds in tasks:
+        task = _task_times.setdefault(kernel.__name__, {}).setdefault(position, KernelTimes())
+        task.counter += count
+        if not has_compiled:
+            task._add(count, *milliseconds)

@@ -27,7 +27,7 @@ llvm::Function* declare(const ir::Module& module, std::int64_t number, const Mac
                         llvm::Module& output) {
   const ir::Function& source = module[number];
   const std::string name =
-      number == 0 ? kEntrySymbol : (source.task ? "task" : "func") + std::to_string(number);
+      number == 0 ? kEntrySymbol : (source.task ? kTaskPrefix : "func") + std::to_string(number);
   llvm::Function* function = output.getFunction(name);
   if (function != nullptr) return function;
   if (number != 0 && !source.task) {

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "codegen/library_functions.h"
 #include "codegen/object_code.h"
@@ -29,6 +30,39 @@ T require(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
+/// Notes where functions land. The linker runs on the thread that asks for a symbol.
+class FunctionNoter final : public orc::ObjectLinkingLayer::Plugin {
+ public:
+  static inline thread_local std::vector<LoadedFunction> noted;
+
+  void modifyPassConfig(orc::MaterializationResponsibility& /*unit*/,
+                        llvm::jitlink::LinkGraph& /*graph*/,
+                        llvm::jitlink::PassConfiguration& config) override {
+    config.PostFixupPasses.emplace_back(note);
+  }
+  llvm::Error notifyFailed(orc::MaterializationResponsibility& /*unit*/) override {
+    return llvm::Error::success();
+  }
+  llvm::Error notifyRemovingResources(orc::JITDylib& /*library*/,
+                                      orc::ResourceKey /*key*/) override {
+    return llvm::Error::success();
+  }
+  void notifyTransferringResources(orc::JITDylib& /*library*/, orc::ResourceKey /*to*/,
+                                   orc::ResourceKey /*from*/) override {}
+
+ private:
+  static llvm::Error note(llvm::jitlink::LinkGraph& graph) {
+    for (const llvm::jitlink::Symbol* symbol : graph.defined_symbols()) {
+      if (!symbol->isCallable() || !symbol->hasName()) continue;
+      llvm::StringRef name = *symbol->getName();
+      std::size_t task = 0;
+      if (name.consume_front(kTaskPrefix)) name.getAsInteger(10, task);
+      noted.push_back({symbol->getAddress().getValue(), symbol->getSize(), task});
+    }
+    return llvm::Error::success();
+  }
+};
+
 /// It starts no thread, so it survives `fork`.
 struct Linker {
   Linker() {
@@ -38,6 +72,7 @@ struct Linker {
                                        llvm::JITSymbolFlags::Exported};
     }
     require(library.define(orc::absoluteSymbols(std::move(symbols))));
+    layer.addPlugin(std::make_shared<FunctionNoter>());
   }
 
   /// Never destroyed: a daemon thread may still be in a kernel while the process exits.
@@ -63,6 +98,7 @@ LoadedCode::LoadedCode(std::span<const std::string> objects) {
     require(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
   }
   entry_ = require(linker.session.lookup({library_}, kEntrySymbol)).toPtr<abi::HostEntry>();
+  functions_ = std::exchange(FunctionNoter::noted, {});
 }
 
 LoadedCode::~LoadedCode() {

@@ -13,6 +13,8 @@ namespace lanewise::codegen {
 
 /// The symbol of the kernel's `abi::HostEntry`.
 inline constexpr const char* kEntrySymbol = "lanewise_entry";
+/// A task's symbol is this and its number in the module.
+inline constexpr const char* kTaskPrefix = "task";
 
 /// Where to show intermediate results, if anywhere.
 struct Listings {

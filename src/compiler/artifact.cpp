@@ -18,8 +18,8 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 // A structured binding must name every member, so a new one does not compile until it is stored.
 
 auto members_of(MaybeConst<Artifact> auto& artifact) {
-  auto& [objects, machine, remarks, frame_bytes, is_brief, device_code] = artifact;
-  return std::tie(objects, machine, remarks, frame_bytes, is_brief, device_code);
+  auto& [objects, machine, remarks, task_sites, frame_bytes, is_brief, device_code] = artifact;
+  return std::tie(objects, machine, remarks, task_sites, frame_bytes, is_brief, device_code);
 }
 
 auto members_of(MaybeConst<passes::Remark> auto& remark) {

@@ -16,6 +16,7 @@ struct Artifact {
   std::vector<std::string> objects;  ///< Object files, to be linked together.
   std::string machine;               ///< What it is for, in a user's words.
   std::vector<passes::Remark> remarks;
+  std::vector<Site> task_sites;  ///< By the number of each function of the module.
   // These are as in `Executable`.
   std::size_t frame_bytes = 0;
   bool is_brief = false;

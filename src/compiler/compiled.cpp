@@ -50,6 +50,13 @@ std::size_t frame_size(const ir::Function& host) {
   return size;
 }
 
+std::vector<Site> task_sites(const ir::Module& module) {
+  std::vector<Site> sites;
+  for (const auto& function : module.functions)
+    sites.push_back(function->task.value_or(ir::TaskInfo{}).site);
+  return sites;
+}
+
 class Compiled : public Executable {
  public:
   explicit Compiled(Artifact artifact)
@@ -59,6 +66,8 @@ class Compiled : public Executable {
     frame_bytes = artifact.frame_bytes;
     is_brief = artifact.is_brief;
     device_code = std::move(artifact.device_code);
+    for (const auto& [address, size, task] : code_.functions())
+      code_ranges.push_back({address, size, artifact.task_sites.at(task)});
   }
 
   void run(const Word* arguments, Word* results, abi::Context& context) const override {
@@ -105,6 +114,7 @@ Artifact make_artifact(const ir::Module& source, const Options& options, Variant
           module, machine, {method.threads, context.is_large, method.cancellation}, listings),
       .machine = runs_tasks.name,
       .remarks = std::move(context.remarks),
+      .task_sites = task_sites(module),
       .frame_bytes = frame_size(module.entry()),
       .is_brief = count_executed_ops(module.entry().body()) <= kBriefOps};
   if (cuda) {

@@ -1,13 +1,22 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "runtime/device_abi.h"
 #include "runtime/launch_abi.h"
 #include "support/source.h"
 
 namespace lanewise::compiler {
+
+/// Where one function of a kernel lies in memory.
+struct CodeRange {
+  std::uint64_t address;
+  std::uint64_t size;
+  Site site;  ///< That of its parallel loop, if it is a task.
+};
 
 /// A kernel that is ready to run, from any number of threads at once.
 class Executable {
@@ -31,6 +40,7 @@ class Executable {
   bool uses_random = false;
   /// Empty unless tasks run on a GPU.
   abi::DeviceCode device_code;
+  std::vector<CodeRange> code_ranges;
 };
 
 }  // namespace lanewise::compiler

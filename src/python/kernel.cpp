@@ -14,6 +14,7 @@
 #include "python/dispatcher.h"
 #include "python/errors.h"
 #include "python/session.h"
+#include "runtime/task_log.h"
 
 namespace lanewise::python {
 namespace {
@@ -70,10 +71,14 @@ void time_launches(const nb::object& function) {
                                        PyObject* keywords) {
   const nb::object record = nb::borrow(timer);
   const std::size_t known = dispatcher.specialization_count();
+  const runtime::TaskLog log;
   const auto start = std::chrono::steady_clock::now();
   nb::object result = dispatcher.call(arguments, count, keywords);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  record(self, taken.count(), dispatcher.specialization_count() > known);
+  nb::list tasks;
+  for (const auto& [site, t] : log.tasks())
+    tasks.append(nb::make_tuple(t.position.c_str(), t.count, t.total, t.min, t.max));
+  record(self, taken.count(), dispatcher.specialization_count() > known, tasks);
   return result.release().ptr();
 }
 
@@ -197,7 +202,7 @@ void bind_kernel(nb::module_& module) {
       "Have `function(kernel, *args, **kwargs)` called ahead of each launch. None stops it.");
   module.def("make_kernel", make_kernel, nb::arg("definition"));
   module.def("time_launches", time_launches, nb::arg("function").none(),
-             "Have `function(kernel, seconds, has_compiled)` called after each launch.");
+             "Have `function(kernel, seconds, has_compiled, tasks)` called after each launch.");
 }
 
 }  // namespace lanewise::python

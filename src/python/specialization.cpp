@@ -13,8 +13,10 @@
 #include "python/errors.h"
 #include "python/numbers.h"
 #include "python/outcome.h"
+#include "python/perf_map.h"
 #include "python/python_launch.h"
 #include "python/torch.h"
+#include "runtime/task_log.h"
 #include "support/assert.h"
 #include "support/stopwatch.h"
 
@@ -193,6 +195,7 @@ nb::object Specialization::run(const Arguments& arguments,
   } else {
     launch(executable, block.data(), results.data());
   }
+  runtime::TaskLog::locate(sites_);
   return results_to_python(results.data());
 }
 
@@ -221,6 +224,7 @@ nb::object Specialization::run_if_repeat(PyObject* const* objects,
   const compiler::Executable& executable = executable_for(repeat->variant);
   if (executable.uses_random) random_key_ = session_.next_random_key();
   launch(executable, block.data(), results.data());
+  runtime::TaskLog::locate(sites_);
   return results_to_python(results.data());
 }
 
@@ -271,6 +275,7 @@ const compiler::Executable& Specialization::executable_for(compiler::Variant var
   if (!executable) {  // Another thread may be running its own.
     executable = std::move(compiled);
     histories_[index_of(variant)] = std::move(history);
+    name_for_perf(executable, signature_.kernel_name, sites_);
   }
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
   return *executable;

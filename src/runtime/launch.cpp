@@ -7,6 +7,8 @@
 #include "runtime/cpu/private_copies.h"
 #include "runtime/cpu/run_task.h"
 #include "runtime/linalg/linear_algebra.h"
+#include "runtime/task_log.h"
+#include "support/stopwatch.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -48,10 +50,33 @@ struct Launch::Handlers {
     }
   }
 
+  template <typename Work>
+  static auto needing_memory(abi::Context* context, Site site, const Work& work) noexcept {
+    try {
+      return work();
+    } catch (const std::exception& error) {  // A GPU's driver has errors of its own.
+      record(context, [&](Outcome& outcome) {
+        if (admits_error(outcome)) outcome.failed_check = {site, error.what(), true};
+      });
+      cancel_for_error(*context);
+      return decltype(work()){};
+    }
+  }
+
   static void launch(abi::Context* context, const abi::Task* task, const Word* arguments,
                      const std::int64_t* box, Word* results) noexcept {
     auto& self = static_cast<Launch&>(*context);
+    TaskLog* log = TaskLog::current();
+    if (log == nullptr) [[likely]] {
+      return self.device_.run(self, *task, arguments, box, results);
+    }
+    Stopwatch watch;
     self.device_.run(self, *task, arguments, box, results);
+    needing_memory(context, task->site, [&] {
+      self.device_.synchronize();
+      log->add(task->site, watch.lap());
+      return true;
+    });
   }
 
   static void print(abi::Context* context, const char* format, const Word* values) noexcept {
@@ -86,19 +111,6 @@ struct Launch::Handlers {
     if (caller == abi::Caller::Task) return cpu::task_heap();
     auto& self = static_cast<Launch&>(*context);
     return self.heap_ ? *self.heap_ : self.heap_.emplace(self.block_source());
-  }
-
-  template <typename Work>
-  static auto needing_memory(abi::Context* context, Site site, const Work& work) noexcept {
-    try {
-      return work();
-    } catch (const std::exception& error) {  // A GPU's driver has errors of its own.
-      record(context, [&](Outcome& outcome) {
-        if (admits_error(outcome)) outcome.failed_check = {site, error.what(), true};
-      });
-      cancel_for_error(*context);
-      return decltype(work()){};
-    }
   }
 
   static std::byte* allocate(abi::Context* context, abi::Caller caller, Site site,

@@ -12,6 +12,7 @@
 #include "python/key.h"
 #include "python/native/numpy_objects.h"
 #include "python/outcome.h"
+#include "python/perf_map.h"
 #include "python/python_launch.h"
 #include "python/torch.h"
 #include "runtime/cpu/cpu_device.h"
@@ -187,6 +188,7 @@ const std::shared_ptr<const compiler::Executable>& Variant::executable_for(bool 
   if (!executable) {  // Another thread may be running its own.
     executable = std::move(compiled);
     histories_[is_huge ? 1 : 0] = std::move(history);
+    name_for_perf(executable, signature_.kernel_name, translation_.sites);
   }
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
   return executable;
