@@ -14,12 +14,13 @@ VARIABLES = {UNGUARDED: {"LANEWISE_CHECK_OUT_OF_BOUND": "0"}, AVX2: {"LANEWISE_S
 
 # The steps are finer where threads begin to pay.
 SIZES = (10, 100, 1000, 3000, 10**4, 3 * 10**4, 10**5, 3 * 10**5, 10**6, 10**7)
-# A workload of each kind, with its number of elements at full size.
+# A workload of each kind, with its number of elements at full size. No estimate bounds the last.
 SWEPT = {
     "saxpy": 32 * workloads.MEGA,
     "dot": 32 * workloads.MEGA,
     "histogram": 32 * workloads.MEGA,
     "black_scholes": 4 * workloads.MEGA,
+    "spmv": 16.5 * workloads.MEGA,
 }
 TURN_SECONDS = 0.01
 

@@ -199,3 +199,18 @@ def test_ctrl_c_abandons_a_compile(run):
         print(flags.sum())
     """)
     assert output == "interrupted 0\n100\n"
+
+
+def test_a_loop_that_was_brief_may_turn_long():
+    lw.init(arch=lw.cpu, cpu_max_num_threads=2)
+
+    @lw.kernel
+    def tally(lengths: lw.types.NDArray[lw.i32, 1], counts: lw.types.NDArray[lw.i32, 1]):
+        for i in lengths:
+            for k in range(lengths[i]):
+                counts[k % 7] += 1
+
+    for size, length in [(20, 7)] * 30 + [(5000, 70)] + [(20, 7)] * 30 + [(20, 70_000)]:
+        counts = np.zeros(7, np.int32)
+        tally(np.full(size, length, np.int32), counts)
+        assert list(counts) == [size * length // 7] * 7

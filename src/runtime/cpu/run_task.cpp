@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <optional>
 #include <span>
 
 #include "ir/scalar.h"
+#include "runtime/cpu/brevity.h"
 #include "runtime/cpu/partition.h"
 #include "runtime/cpu/private_copies.h"
 #include "runtime/cpu/thread_pool.h"
@@ -80,6 +83,16 @@ class Wave final : public Job {
   mutable std::atomic<std::uint64_t> first_failure_ = kBlocksPerWave;
 };
 
+/// Runs a job's first pieces on this thread, and returns how many.
+std::uint64_t run_while_brief(const Job& job, std::uint64_t count, const Brevity& brevity) {
+  for (std::uint64_t index = 0; index < count; ++index) {
+    // Reading the clock takes as long as a tiny block.
+    if (std::has_single_bit(index) && !brevity.holds()) return index;
+    if (!job.run(index)) break;
+  }
+  return count;
+}
+
 }  // namespace
 
 bool note_failure() noexcept {
@@ -106,11 +119,15 @@ void run_task(Launch& launch, const abi::Task& task, const Word* arguments, cons
       task.threads > 0 ? std::min(task.threads, launch.thread_count()) : launch.thread_count();
   const auto useful = static_cast<int>(std::min<std::uint64_t>(threads, partition.block_count()));
   PrivateCopies copies(partition.iterations(), useful);
-  if (useful > 1) launch.copies = &copies;
+  std::optional<Brevity> brevity;
+  if (useful > 1 && task.bounded == 0) brevity.emplace(task);
   for (std::uint64_t done = 0; done < partition.block_count();) {
     const std::uint64_t count = std::min(partition.block_count() - done, kBlocksPerWave);
-    run_in_parallel(Wave(launch, task, arguments, partition, done, partials.data()), count,
-                    threads);
+    const Wave wave(launch, task, arguments, partition, done, partials.data());
+    const bool starts_alone = done == 0 && brevity && brevity->is_expected();
+    const std::uint64_t alone = starts_alone ? run_while_brief(wave, count, *brevity) : 0;
+    if (useful > 1) launch.copies = &copies;
+    run_in_parallel(wave, count, threads, alone);
     if (launch.is_cancelled()) break;
     if (!reductions.empty()) {
       combine_pairwise(reductions, partials.data(), count);

@@ -31,17 +31,21 @@ class alignas(kAlignment) WaitingRoom {
  public:
   template <typename Condition>
   void wait(const Condition& is_ready) {
-    if (spin(is_ready)) return;
-    std::unique_lock lock(mutex_);
-    is_asleep_ = true;
-    wakeup_.wait(lock, is_ready);
-    is_asleep_ = false;
+    // A short job is over before a sleeper wakes. It then spins again, and so is in time for the
+    // next.
+    while (!spin(is_ready)) {
+      std::unique_lock lock(mutex_);
+      is_asleep_ = true;
+      wakeup_.wait(lock, [&] { return !is_asleep_ || is_ready(); });
+      is_asleep_ = false;
+    }
   }
 
   /// Call after changing what the condition reads.
   void notify() {
     if (!is_asleep_) return;
-    mutex_.lock();  // Once we have had this, the sleeper is inside `wait`.
+    mutex_.lock();  // Once we have this, the sleeper is inside `wait`.
+    is_asleep_ = false;
     mutex_.unlock();
     wakeup_.notify_one();
   }
@@ -198,8 +202,9 @@ ThreadPool& pool() {
 
 }  // namespace
 
-void run_in_parallel(const Job& job, std::uint64_t count, int threads) noexcept {
-  for (std::uint64_t next = 0; next < count; ++next) {
+void run_in_parallel(const Job& job, std::uint64_t count, int threads,
+                     std::uint64_t first) noexcept {
+  for (std::uint64_t next = first; next < count; ++next) {
     const auto useful = static_cast<int>(
         std::min<std::uint64_t>(count - next, std::clamp(threads, 1, kMaxThreads)));
     if (useful > 1 && pool().try_run(job, next, count, useful)) return;
