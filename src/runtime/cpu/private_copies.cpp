@@ -1,6 +1,7 @@
 #include "runtime/cpu/private_copies.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <functional>
@@ -50,15 +51,38 @@ T identity_for(abi::Reduction update) {
   return identity;
 }
 
+/// Copies are filled, and found to be untouched, a run at a time. Particles often reach only a
+/// small part of their grid.
+template <typename T>
+struct BlankRun {
+  static constexpr std::int64_t kLength = 256 / sizeof(T);
+
+  explicit BlankRun(abi::Reduction update) { scalars.fill(identity_for<T>(update)); }
+
+  void fill(T* copy, std::int64_t count) const {
+    const std::int64_t whole = count - (count % kLength);
+    for (std::int64_t k = 0; k < whole; k += kLength) std::ranges::copy(scalars, copy + k);
+    std::copy_n(scalars.begin(), count - whole, copy + whole);
+  }
+
+  [[nodiscard]] bool matches(const T* copy, std::int64_t count) const {
+    return std::memcmp(copy, scalars.data(), count * sizeof(T)) == 0;
+  }
+
+  std::array<T, kLength> scalars{};
+};
+
 template <typename T>
 void merge_scalars(abi::Reduction update, T* target, const T* copy, std::int64_t count) {
   constexpr bool kIsFloat = std::is_floating_point_v<T>;
   using Wrapping = std::conditional_t<kIsFloat, T, Word>;
-  const auto combine_with = [&, identity = identity_for<T>(update)](auto combine) {
-    for (std::int64_t k = 0; k < count; ++k) {
-      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): -0 and NaN need their bits compared.
-      if (std::memcmp(&copy[k], &identity, sizeof(T)) == 0) continue;
-      target[k] = static_cast<T>(combine(target[k], copy[k]));
+  const auto combine_with = [&, blank = BlankRun<T>(update)](auto combine) {
+    for (std::int64_t first = 0; first < count; first += blank.kLength) {
+      const std::int64_t end = std::min(first + blank.kLength, count);
+      if (blank.matches(copy + first, end - first)) continue;
+      for (std::int64_t k = first; k < end; ++k) {
+        if (!blank.matches(copy + k, 1)) target[k] = static_cast<T>(combine(target[k], copy[k]));
+      }
     }
   };
   if (update.combiner == Opcode::Add) return combine_with(std::plus<Wrapping>());
@@ -131,7 +155,7 @@ void* PrivateCopies::claim(const abi::Claim& claim, void* array, std::int64_t lo
   lock.unlock();
   if (is_taken) {
     with_type(claim.update.dtype, [&]<typename T>(T) {
-      std::fill_n(reinterpret_cast<T*>(share.copy.get()), count, identity_for<T>(claim.update));
+      BlankRun<T>(claim.update).fill(reinterpret_cast<T*>(share.copy.get()), count);
     });
   }
   return address_for(share);
