@@ -118,6 +118,9 @@ class Exporter(_core.Array):
                 f"copy=False is impossible for <{self._title}>: it needs a transfer from the GPU"
             )
         view: NumpyArray = self._read() if copy is None or copy else self._view()
+        is_fresh = not is_on_host or (self._is_blocked and not self._is_sparse)
+        if copy and not is_fresh and axes is None and _is_slow_to_copy(view):
+            view, is_fresh = gpu.download(self), True
         if keep_dims is not None:
             view = self._with_columns(view, keep_dims)
         if axes is not None:
@@ -130,7 +133,7 @@ class Exporter(_core.Array):
             return view
         if copy is not None and not copy:
             raise ValueError(f"copy=False is impossible: {view.dtype} needs conversion to {dtype}")
-        return (np.array if is_on_host else np.asarray)(view, dtype=dtype, order="C")
+        return (np.asarray if is_fresh else np.array)(view, dtype=dtype, order="C")
 
     def _to_torch(self, device: Any, copy: bool | None, keep_dims: bool | None, axes: Axes) -> Any:
         key = keep_dims if axes is None else (keep_dims, *axes)
@@ -224,6 +227,11 @@ class Exporter(_core.Array):
             np.copyto(self._view(as_bits), values, casting="unsafe")
         else:
             gpu.upload(self, values, as_bits)
+
+
+def _is_slow_to_copy(view: NumpyArray) -> bool:
+    """Whether it is large and steps over other members, for which NumPy is slow."""
+    return view.size >= 4096 and not view.flags.forc
 
 
 def _read_axes(axes: Sequence[int], count: int) -> list[int]:

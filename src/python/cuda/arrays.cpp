@@ -17,6 +17,7 @@
 #include "python/gil.h"
 #include "python/numbers.h"
 #include "python/numpy.h"
+#include "python/session.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/cuda/transfer.h"
 #include "support/assert.h"
@@ -87,9 +88,10 @@ void copy_bits(const Side& to, const Side& from) {
   const std::span blocks = to.blocks.empty() ? from.blocks : to.blocks;
   const Tiles target(to, blocks);
   const Tiles source(from, blocks);
+  const int threads = Session::if_running() ? Session::if_running()->thread_count : 1;
   GilRelease gil;
   gil.release();
-  cuda::copy(target.placed, source.placed);
+  cuda::copy(target.placed, source.placed, threads);
 }
 
 Side on_host(const runtime::ArrayView& view) { return {{view}}; }

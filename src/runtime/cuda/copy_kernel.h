@@ -6,18 +6,12 @@
 #include <cstdint>
 
 #include "runtime/array.h"
+#include "runtime/cpu/strided_copy.h"
 #include "runtime/cuda/driver_abi.h"
 
 namespace lanewise::runtime::cuda {
 
 inline constexpr std::size_t kMaxCopyAxes = kMaxRank + 2;
-
-/// Strides are in bytes.
-struct CopyAxis {
-  std::int64_t extent;
-  std::int64_t to_stride;
-  std::int64_t from_stride;
-};
 
 struct CopyParameter {
   Address to;

@@ -91,27 +91,6 @@ struct Packing {
   std::int64_t bytes;
 };
 
-template <std::size_t kBytes>
-void copy_row(std::byte* to, const std::byte* from, CopyAxis axis) {
-  for (std::int64_t k = 0; k < axis.extent; ++k) {
-    std::memcpy(to + (k * axis.to_stride), from + (k * axis.from_stride), kBytes);
-  }
-}
-
-void copy_on_host(std::byte* to, const std::byte* from, std::span<const CopyAxis> axes,
-                  int scalar_bytes) {
-  const CopyAxis& outer = axes.back();
-  if (axes.size() == 1) {
-    constexpr std::array kRowCopiers{copy_row<1>, copy_row<2>, copy_row<4>, copy_row<8>};
-    kRowCopiers[std::countr_zero(static_cast<unsigned>(scalar_bytes))](to, from, outer);
-    return;
-  }
-  for (std::int64_t k = 0; k < outer.extent; ++k) {
-    copy_on_host(to + (k * outer.to_stride), from + (k * outer.from_stride),
-                 axes.first(axes.size() - 1), scalar_bytes);
-  }
-}
-
 void copy_on_card(Gpu& gpu, const Walk& walk) {
   if (walk.is_one_run()) {
     LW_CUDA(cuMemcpyDtoDAsync, address_of(walk.to), address_of(walk.from), walk.bytes(),
@@ -189,11 +168,11 @@ std::span<std::byte> span_of(const ArrayView& view) {
   return {begin, end};
 }
 
-void copy(const PlacedView& to, const PlacedView& from) {
+void copy(const PlacedView& to, const PlacedView& from, int threads) {
   if (span_of(to.view).empty()) return;
   const Walk walk(to.view, from.view);
   if (to.gpu == nullptr && from.gpu == nullptr) {
-    copy_on_host(walk.to, walk.from, walk.axes, walk.scalar_bytes);
+    cpu::copy_strided(walk.to, walk.from, walk.axes, walk.scalar_bytes, threads);
     return;
   }
   Gpu& gpu = to.gpu != nullptr ? *to.gpu : *from.gpu;

@@ -22,7 +22,8 @@ struct PlacedView {
 
 /// Copies between views of one dtype and shape, on our stream, and touches no gap between strides.
 /// The source may be broadcast, and the two may overlap on a GPU. A copy to the host waits.
-void copy(const PlacedView& to, const PlacedView& from);
+/// One within the host uses up to `threads`.
+void copy(const PlacedView& to, const PlacedView& from, int threads = 1);
 
 /// The memory between a view's lowest scalar and its highest; empty if the view is.
 std::span<std::byte> span_of(const ArrayView& view);
