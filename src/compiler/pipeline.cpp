@@ -57,6 +57,7 @@
 #include "passes/simplify/simplify.h"
 #include "passes/sparse/lower_sparse.h"
 #include "passes/unroll_loops.h"
+#include "passes/unroll_periods.h"
 #include "passes/vectorize/choose_lanes.h"
 #include "passes/vectorize/split_interior.h"
 #include "passes/vectorize/vectorize.h"
@@ -130,6 +131,7 @@ constexpr std::array kPipeline{
     PASS_ON(Cpu, merge_updates),
     PASS(join_components),
     PASS_ON(Cpu, choose_lanes),
+    PASS_ON(Cpu, unroll_periods),
     PASS_ON(Cpu, hoist_guards),
     PASS_ON(Gpu, choose_blocks),
 

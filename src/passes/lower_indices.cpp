@@ -1,6 +1,7 @@
 #include "passes/lower_indices.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "ir/arrays.h"
 #include "ir/rewriter.h"
@@ -12,6 +13,37 @@ using namespace ir;
 
 /// Lanes would need more registers than there are to transpose more components at once.
 constexpr int kMaxPiece = 16;
+
+/// `scale * index + shift`, which cannot wrap, for the index of a parallel loop.
+struct Scaled {
+  const Value* index;
+  std::int64_t scale = 1;
+  std::int64_t shift = 0;
+};
+
+std::optional<Scaled> as_scaled(const Value* value) {
+  const auto is_small = [](std::optional<std::int64_t> n, int bits) {
+    return n && *n > -(1 << bits) && *n < (1 << bits);
+  };
+  const Op* op = value->def;
+  if (op == nullptr) {
+    const Op* loop = value->region->parent;
+    if (loop == nullptr || loop->code != Opcode::Parallel || bit_width(value->dtype()) < 32 ||
+        value != value->region->arguments.back()) {
+      return std::nullopt;
+    }
+    const auto is_near = [&](const Value* bound) { return is_small(bound->constant_int(), 24); };
+    if (!std::ranges::all_of(ValueSpan(loop->operands).last(2), is_near)) return std::nullopt;
+    return Scaled{value};
+  }
+  if (op->code != Opcode::Add && op->code != Opcode::Mul) return std::nullopt;
+  const std::int64_t number = op->operands[1]->constant_int().value_or(kHugeSpan);
+  std::optional<Scaled> form = is_small(number, 24) ? as_scaled(op->operands[0]) : std::nullopt;
+  if (!form) return std::nullopt;
+  if (op->code == Opcode::Mul) form = {form->index, form->scale * number, form->shift * number};
+  if (op->code == Opcode::Add) form->shift += number;
+  return is_small(form->scale, 6) && is_small(form->shift, 24) ? form : std::nullopt;
+}
 
 class IndexLowering : public Rewriter {
  public:
@@ -43,11 +75,23 @@ class IndexLowering : public Rewriter {
     return Expr(b, b.stride(address.array, position)).cast(address.offset->dtype());
   }
 
-  static void skip_gaps(Address& address, Expr steps, int position) {
-    for (const Blocking& block : address.array->type.array().blocks) {
-      if (block.axis != position) continue;
+  /// The blocks that lie before an index, which is `steps` from the origin.
+  Expr blocks_before(const Value* subscript, Expr steps, std::int64_t origin, std::int64_t length) {
+    const std::optional<Scaled> form =
+        b.bounds == Bounds::Clamp ? std::nullopt : as_scaled(subscript);
+    if (!form || form->scale % length != 0) {
       const Expr natural = steps.cast(unsigned_of(steps->dtype()));
-      const Expr passed = natural.apply(Opcode::TruncDiv, block.length).cast(steps->dtype());
+      return natural.apply(Opcode::TruncDiv, length).cast(steps->dtype());
+    }
+    const Expr rest = steps.like(form->shift - origin).apply(Opcode::FloorDiv, length);
+    return (expr(form->index).cast(steps->dtype()) * (form->scale / length)) + rest;
+  }
+
+  void skip_gaps(Address& address, const Value* subscript, Expr steps, int position) {
+    const ArrayType& type = address.array->type.array();
+    for (const Blocking& block : type.blocks) {
+      if (block.axis != position) continue;
+      const Expr passed = blocks_before(subscript, steps, type.axis(position).origin, block.length);
       address.offset = address.offset + (passed * block.gap);
     }
   }
@@ -67,7 +111,7 @@ class IndexLowering : public Rewriter {
       is_inside = is_inside & (distance.cast(natural) < extent.cast(natural));
       const Expr steps = distance.cast(address.offset->dtype());
       address.offset = address.offset + (steps * stride(address, position));
-      skip_gaps(address, steps, position++);
+      skip_gaps(address, subscript, steps, position++);
       report.insert(report.end(), {index, origin, extent});
     }
     if (subscripts.empty() || b.bounds == Bounds::Unchecked) return;

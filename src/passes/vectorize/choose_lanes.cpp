@@ -10,6 +10,7 @@
 #include "passes/analysis/hazards.h"
 #include "passes/analysis/loops.h"
 #include "passes/order_axes.h"
+#include "passes/unroll_periods.h"
 
 namespace lanewise::passes {
 namespace {
@@ -18,6 +19,8 @@ using namespace ir;
 
 /// Lanes cost compile time and tails, so they have to promise this much.
 constexpr double kMinSpeedup = 1.15;
+/// Scalar code gains about this much from being unrolled by its period.
+constexpr double kUnrolledSpeedup = 1.8;
 
 struct Candidate {
   std::size_t axis = 0;
@@ -101,6 +104,11 @@ std::string name_of_axis(const Op& loop, std::size_t axis) {
   return loop.operands.size() == 2 ? "" : fmt::format(" along axis {}", axis);
 }
 
+void place_innermost(Op& loop, std::size_t axis, const Freedom& freedom) {
+  if (freedom.may_reorder) return order_axes(loop, axis);
+  make_innermost(loop, axis);
+}
+
 /// Sets the loop's attributes, and returns the remark.
 std::string plan(Op& loop, const std::vector<int>& uses, const Dependences& dependences,
                  const Context& context) {
@@ -128,6 +136,11 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Dependences& depe
     return fmt::format("scalar, because lanes would run at {:.1f}x (estimated){}", choice.speedup(),
                        scatters ? ": most of its work is gathers, scatters or atomics" : "");
   }
+  if (choice.speedup() < kUnrolledSpeedup && !context.always_vectorize &&
+      find_period(loop, choice.axis) > 1) {
+    place_innermost(loop, choice.axis, freedom);
+    return "scalar and unrolled, because it follows short blocks or a pattern such as i % 2";
+  }
   const int registers = registers_to_interleave(loop, choice, context);
   loop.attributes.lanes = registers * target.simd_width;
   std::string remark =
@@ -135,11 +148,7 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Dependences& depe
   if (registers > 1) remark += fmt::format(" ({} registers interleaved)", registers);
   remark += fmt::format(", {:.1f}x scalar code (estimated)", choice.speedup());
   if (choice.cost.lane_by_lane > 0) remark += "; some accesses go one lane at a time";
-  if (freedom.may_reorder) {
-    order_axes(loop, choice.axis);
-  } else {
-    make_innermost(loop, choice.axis);
-  }
+  place_innermost(loop, choice.axis, freedom);
   return remark;
 }
 

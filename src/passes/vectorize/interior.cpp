@@ -1,6 +1,7 @@
 #include "passes/vectorize/interior.h"
 
 #include <array>
+#include <bit>
 
 #include "passes/analysis/divergence.h"
 
@@ -83,8 +84,15 @@ class Finder {
 
   /// `i % 3` is a pattern, not a border.
   static bool is_wrap(const Op& op) {
-    return (op.code == Opcode::Mod || op.code == Opcode::Rem) &&
-           border_at(op.operands[1]) == Border::High;
+    if (op.code == Opcode::And) {  // This is what `%` by a power of two has become.
+      const std::int64_t mask = op.operands[1]->constant_int().value_or(0);
+      // A bare index that still has its mask runs far beyond it, as in `table[i & 255]`.
+      if (op.operands[0]->def == nullptr) return false;
+      if (mask <= 0 || !std::has_single_bit(static_cast<Word>(mask) + 1)) return false;
+    } else if (op.code != Opcode::Mod && op.code != Opcode::Rem) {
+      return false;
+    }
+    return border_at(op.operands[1]) == Border::High;
   }
 
   void decide(const Op& op, Opcode code, Constraint constraint, const Value* bound) {
@@ -108,7 +116,7 @@ class Finder {
       constraint.low = Limit{bound};
     } else {
       if (border_at(bound) != Border::High) return;
-      constraint.high = Limit{bound, op.code == Opcode::Min ? 1 : 0};
+      constraint.high = Limit{bound, op.code == Opcode::Min || op.code == Opcode::And ? 1 : 0};
       if (op.code != Opcode::Min) constraint.low = Limit{};
     }
     interior_.constraints.push_back(constraint);
