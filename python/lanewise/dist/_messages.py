@@ -75,11 +75,11 @@ class Transfer:
     _deferred: ClassVar[list[Transfer]] = []
 
     def __init__(self, comm: Any) -> None:
+        self._comm: Any = comm
         for earlier in [transfer for transfer in self._deferred if transfer._comm is comm]:
             earlier.wait()
             self._deferred.remove(earlier)
         _runtime.sync()  # MPI knows nothing of streams.
-        self._comm = comm
         self._requests: list[Any] = []
         self._pieces: list[Piece] = []
         self._arrivals: list[tuple[Any, np.ndarray[Any, Any]]] = []
