@@ -10,6 +10,7 @@
 #include "codegen/loader.h"
 #include "codegen/object_code.h"
 #include "codegen/ptx/ptx.h"
+#include "compiler/lowerings.h"
 #include "compiler/pipeline.h"
 #include "ir/rewriter.h"
 #include "passes/analysis/loops.h"
@@ -103,7 +104,8 @@ Artifact make_artifact(const ir::Module& source, const Options& options, Variant
                           .always_vectorize = options.always_vectorize,
                           .overlapping = variant.overlapping,
                           .huge = variant.huge};
-  run_passes(pipeline(), module, context, method, dump);
+  const bool optimizes = is_optimizing();
+  run_passes(optimizes ? pipeline() : lowerings(), module, context, method, dump);
   history.passes = watch.lap();
 
   codegen::Listings listings;
@@ -111,7 +113,8 @@ Artifact make_artifact(const ir::Module& source, const Options& options, Variant
   if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
   Artifact artifact{
       .objects = codegen::make_object_code(
-          module, machine, {method.threads, context.is_large, method.cancellation}, listings),
+          module, machine, {method.threads, context.is_large || !optimizes, method.cancellation},
+          listings),
       .machine = runs_tasks.name,
       .remarks = std::move(context.remarks),
       .task_sites = task_sites(module),

@@ -9,6 +9,7 @@
 #include "compiler/compiled.h"
 #include "compiler/fingerprint.h"
 #include "compiler/interpreted.h"
+#include "compiler/lowerings.h"
 #include "compiler/pipeline.h"
 #include "ir/printer.h"
 #include "ir/rewriter.h"
@@ -46,8 +47,9 @@ std::shared_ptr<const Executable> Compiler::compile(const ir::Module& module, Va
   history.translation += watch.lap();
 
   const auto& [overlapping, huge] = variant;
-  const std::string key = codegen::digest_of(
-      {fingerprint_, fmt::format("{} {}", overlapping, huge), canonical_text(module)});
+  const std::string key =
+      codegen::digest_of({fingerprint_, fmt::format("{} {} {}", overlapping, huge, is_optimizing()),
+                          canonical_text(module)});
   std::shared_ptr<const Executable> known = recall(key);
   history.caches += watch.lap();
   if (known) {
