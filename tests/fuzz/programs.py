@@ -1,207 +1,229 @@
-"""Random kernels with no race, so that any order of their iterations gives one result.
+"""Random kernels, each with one right result.
 
-A parallel iteration reads the inputs anywhere, reads and writes only its own cell of the outputs,
-and updates shared integers atomically. A serial loop may touch anything anywhere.
+A parallel iteration reads anywhere in the arrays that its loop leaves alone, reads and writes only
+its own cell of the others, and updates shared counters atomically. So any order of the iterations
+gives one result. A serial loop may touch anything anywhere. So may every loop of an ordered
+program, which runs on one CPU thread, where results match those of running the iterations in order.
 """
 
-import itertools
 import random
 from dataclasses import dataclass, replace
 
-from fuzz.expressions import FLOATS, INTEGERS, Expressions, Scope
+from fuzz.expressions import INTEGERS, Expressions, Scope
+from fuzz.statements import Statements
 from fuzz.tree import Block, Statement
 
-HEADER = f"""\
-import lanewise as lw
-from lanewise import {", ".join(INTEGERS + FLOATS)}, u1
-"""
-ATOMICS = ("add", "min", "max", "and", "or", "xor")
-# Each array's index axes and element.
-ARRAYS = {
-    "a": (1, ()),
-    "b": (2, ()),
-    "c": (1, (3,)),
-    "x": (1, ()),
-    "y": (1, ()),
-    "z": (2, ()),
-    "w": (1, (3,)),
-    "bins": (1, ()),
-}
+COMBINERS = ("add", "add", "add", "min", "max", "and", "or", "xor")
+
+
+@dataclass(frozen=True)
+class Array:
+    name: str
+    kind: str
+    rank: int
+    element: str = "scalar"  # Or "vector", "matrix" with two rows, or "struct".
+    is_counter: bool = False
 
 
 @dataclass(frozen=True)
 class Program:
-    """`kinds` has the scalar type of each array, and `body` defines `kernel(n, s, *arrays)`."""
+    """`body` defines `kernel(n, s, *arrays)`, where `n` is the extent of every axis."""
 
     seed: int
-    kinds: dict
+    header: str
     body: Block
+    arrays: tuple
+    length: int  # Of vectors.
+    degree: int  # The work grows as n to this power.
+    overlap: int | None  # How far `y` is ahead of `x`, if they share memory.
     are_fields: bool
+    is_ordered: bool
+    is_portable: bool
 
     def __str__(self):
-        return "\n".join([HEADER, *self.body.lines(), ""])
+        return "\n".join([self.header, *self.body.lines(), ""])
 
 
 class Writer:
     def __init__(self, seed, portable):
-        self.rng = random.Random(seed)
-        self.portable = portable
-        self.expressions = Expressions(self.rng, portable)
-        self.numbers = itertools.count()
-        self.kinds = {name: self.expressions.kind() for name in ARRAYS}
-        self.kinds["y"] = self.kinds["x"]  # They may be the same memory.
-        self.kinds["bins"] = self.rng.choice([k for k in self.expressions.kinds if k in INTEGERS])
+        self.seed, self.portable = seed, portable
+        self.rng = rng = random.Random(seed)
+        # One thread keeps the order of iterations, but not the rounding of float sums.
+        self.is_ordered = not portable and rng.random() < 0.12
+        self.expressions = Expressions(rng, portable, portable or self.is_ordered)
+        self.statements = Statements(self.expressions)
+        self.are_fields = rng.random() < 0.35
+        self.overlap = None
+        if not (portable or self.are_fields) and rng.random() < 0.3:
+            self.overlap = rng.choice((0, 0, 1, -1, 3))
+        self.arrays = self.choose_arrays()
+        self.depth = rng.choice((0, 0, 1, 1, 1, 2))
 
-    def name(self, prefix):
-        return f"{prefix}{next(self.numbers)}"
+    def choose_arrays(self):
+        rng, kind = self.rng, self.expressions.kind
 
-    def subscript(self, length):
-        """Out-of-range accesses are undefined in the peers, and a literal component must exist."""
-        if self.portable:
-            return f"{{}} % {length}"
-        return "{}" if length == "n" else "{} + 0 * n"
+        def element():
+            is_compound = rng.random() < 0.1 + 1.5 * self.expressions.vector_share
+            compounds = ["vector", "vector", "matrix"] + ["struct"] * self.are_fields
+            return rng.choice(compounds) if is_compound else "scalar"
 
-    def anywhere(self, *names):
-        def place(name):
-            rank, element = ARRAYS[name]
-            path = "".join(f"[{self.subscript(length)}]" for length in element)
-            return self.kinds[name], f"{name}[{', '.join([self.subscript('n')] * rank)}]{path}"
+        x = Array("x", kind(), 1, element())
+        arrays = [x, replace(x, name="y"), Array("z", kind(), 2, element())]
+        arrays += [Array("a", kind(), 1, element()), Array("b", kind(), 2, element())]
+        arrays += [Array("flags", "u1", rng.randint(1, 2))] * (rng.random() < 0.2)
+        exact = rng.choice([k for k in self.expressions.kinds if k not in ("f16", "bf16")])
+        shape = rng.choice((1, 1, 2)), rng.choice(("scalar", "vector"))
+        return (*arrays, Array("bins", exact, *shape, is_counter=True))
 
-        return tuple(map(place, names))
+    def places(self, array, indices=None):
+        indices = indices or [self.statements.subscript("n")] * array.rank
+        text = f"{array.name}[{', '.join(indices)}]"
+        return self.statements.parts(array.kind, array.element, text)
 
-    def declaration(self, scope):
-        kind, name = self.expressions.kind(), self.name("v")
-        text, parts = self.rng.choice(
-            [("{}", [""])] * 4
-            + [
-                ("lw.Vector([{}, {}, {}])", [".x", ".z", f"[{self.subscript(3)}]"]),
-                ("lw.Matrix([[{}, {}], [{}, {}]])", ["[1, 0]", f"[{self.subscript(2)}, 1]"]),
-                ("lw.Struct(p={}, q=lw.Vector([{}, {}]))", [".p", f".q[{self.subscript(2)}]"]),
-            ]
-        )
-        operands = tuple(self.expressions.of(kind, scope, 2) for _ in range(text.count("{}")))
-        places = tuple((kind, name + part) for part in parts)
-        return Statement(f"{name} = {text}", operands), scope.with_places(places)
+    def anywhere(self, arrays):
+        return tuple(place for array in arrays for place in self.places(array))
 
-    def assignment(self, scope):
-        target = self.expressions.place(scope.writable, scope, 1)
-        sign = self.rng.choice(("=", "=", "=", "+=", "-=", "*="))
-        value = self.expressions.of(target.kind, scope, 3)
-        return Statement(f"{target.text} {sign} {{}}", (*target.operands, value))
+    def parallel_scope(self, scope, indices, written):
+        """Give each iteration its own cell of the arrays that the loop writes."""
+        rng, (x, y, *_) = self.rng, self.arrays
+        taken = set(written)
+        if self.overlap is not None and taken & {x, y}:
+            taken |= {x, y}
+            if self.overlap:
+                written = [array for array in written if array != y or x not in written]
+        own = ()
+        for array in written:
+            cell = [*indices, *[self.statements.subscript("n")] * (array.rank - len(indices))]
+            own += self.places(array, cell[::-1] if rng.random() < 0.3 else cell)
+        *plain, bins = self.arrays
+        shared = ()
+        if not written or rng.random() < 0.4:
+            counters = self.places(bins), (self.total,)
+            shared = rng.choice((*counters, sum(counters, ())))
+        readable = [array for array in plain if array not in taken] + ([] if shared else [bins])
+        scope = replace(scope, readable=scope.readable + self.anywhere(readable), updatable=shared)
+        return scope.with_places(own)
 
-    def update(self, scope):
-        target = self.expressions.place(scope.updatable, scope, 2)
-        value = self.expressions.of(target.kind, scope, 2)
-        return Statement(f"lw.atomic_{self.atomic}({target.text}, {{}})", (*target.operands, value))
+    def serial_scope(self, scope, indices, written):
+        """Mostly as a parallel loop's, so that the compiler may find it to be one."""
+        if indices and self.rng.random() < 0.5:
+            scope = self.parallel_scope(scope, indices, written)
+            return scope.with_places(self.anywhere(written[: self.rng.randint(0, 1)]))
+        written = written or self.arrays[:1]
+        readable = scope.readable + self.anywhere(self.rng.sample(self.arrays, 2))
+        total = (self.total,) * (self.total[0] in INTEGERS)
+        return replace(scope, readable=readable).with_places(self.anywhere(written) + total)
 
-    def branch(self, scope, depth):
-        blocks = tuple(self.block(scope, depth - 1) for _ in range(self.rng.randint(1, 2)))
-        return Statement("if {}:", (self.expressions.condition(scope, 1),), blocks)
+    def span(self):
+        spans = ["n", "n", "1, n - 1"] + ([] if self.portable else ["-2, n + 3", "s, n"])
+        return self.rng.choice(spans)
 
-    def inner_loop(self, scope, depth):
-        index, choice = self.name("k"), self.rng.random()
-        inner = replace(scope, indices=(*scope.indices, index), exits=("break", "continue"))
-        if choice < 0.25:
-            test = self.expressions.condition(scope, 1)
-            # The count is in the test, so that no shrinking makes the loop endless.
-            text = f"{index} = 0\nwhile lw.atomic_add({index}, 1) < 9 and {{}}:"
-            return Statement(text, (test,), (self.block(inner, depth - 1),))
-        if choice < 0.4:
-            inner = replace(inner, exits=()) if self.portable else inner
-            return Statement(f"for {index} in lw.static(range(2)):", (), (self.block(inner, 0),))
-        bounds = tuple(self.expressions.index(scope, 1) for _ in range(2))
-        forms = ["range(3)", "range({} % 6)", "range({} % 4 - 1, {} % 9)", "range(n)"]
-        text = self.rng.choice(forms + ([] if self.portable else ["range({} % 9, -1, -2)"]))
-        body = self.block(inner, 0 if text == "range(n)" else depth - 1)
-        return Statement(f"for {index} in {text}:", bounds[: text.count("{}")], (body,))
+    def loop_header(self, indices, written, is_serial):
+        rng, names = self.rng, ", ".join(indices)
+        if len(indices) == 2:
+            sources = ["lw.ndrange(n, n)", "lw.ndrange((1, n - 1), (2, n))"]
+        else:
+            sources = [f"range({self.span()})"]
+        if not (is_serial or self.is_ordered):
+            sources += [rng.choice(sources), "xz"[len(indices) - 1]]
+        if not written and len(indices) == 1 and rng.random() < 0.5:
+            sources = ["range(n * n)"]  # Long enough for threads to want copies of a counter.
+        prefix = "lw.loop_config(serialize=True)\n" if is_serial else ""
+        return f"{prefix}for {names} in {rng.choice(sources)}:"
 
-    def early_exit(self, scope):
-        exits = [Statement(word) for word in scope.exits]
-        if scope.returns and not self.portable:
-            exits.append(Statement("return {}", (self.expressions.of(scope.returns, scope, 1),)))
-        if not exits:
-            return self.assignment(scope)
-        block = Block((self.rng.choice(exits),))
-        return Statement("if {}:", (self.expressions.condition(scope, 1),), (block,))
-
-    def block(self, scope, depth):
-        statements = []
-        for _ in range(self.rng.randint(1, 2 + depth)):
-            choice = self.rng.random()
-            if choice < 0.2:
-                statement, scope = self.declaration(scope)
-            elif choice < 0.38 and depth > 0:
-                statement = self.branch(scope, depth)
-            elif choice < 0.54 and depth > 0:
-                statement = self.inner_loop(scope, depth)
-            elif choice > 0.9 and scope.updatable:
-                statement = self.update(scope)
-            elif 0.82 < choice <= 0.9:
-                statement = self.early_exit(scope)
-            else:
-                statement = self.assignment(scope)
-            statements.append(statement)
-        return Block(tuple(statements))
+    def outer_loop(self, scope):
+        rng, statements = self.rng, self.statements
+        statements.combiner = rng.choice(COMBINERS + ("mul",) * (not self.portable))
+        indices = tuple(statements.name(prefix) for prefix in "mj"[: rng.choice((1, 1, 2))])
+        is_serial = rng.random() < 0.3
+        is_nest = is_serial and len(indices) == 2 and rng.random() < 0.7
+        candidates = [a for a in self.arrays if a.rank >= len(indices) and not a.is_counter]
+        written = rng.sample(candidates, rng.choice((0, 1, 1, 1, 1, 2, 2)))
+        text = self.loop_header(indices[:1] if is_nest else indices, written, is_serial)
+        scope = statements.within(scope, *indices, degree=len(indices) + ("n * n" in text))
+        scope = replace(scope, exits=("continue", "break") if is_serial else ("continue",))
+        reach = self.serial_scope if is_serial or self.is_ordered else self.parallel_scope
+        scope = reach(scope, indices, written)
+        is_row = scope.degree < 3 and rng.random() < 0.2
+        body = statements.row(scope) if is_row else statements.block(scope, self.depth)
+        if is_nest:
+            body = Block((Statement(f"for {indices[1]} in range({self.span()}):", (), (body,)),))
+        return Statement(text, (), (body,))
 
     def func(self, funcs):
-        name, result = self.name("f"), self.expressions.kind()
-        parameters = tuple((self.expressions.kind(), self.name("p")) for _ in range(2))
+        statements, kind = self.statements, self.expressions.kind
+        name, result = statements.name("f"), kind()
+        parameters = tuple((kind(), statements.name("p")) for _ in range(2))
         scope = Scope(funcs=funcs, returns=result).with_places(parameters)
         last = Statement("return {}", (self.expressions.of(result, scope, 2),))
         # A loop at a func's top level could be parallel.
-        body = Statement("if n >= 0:", (), (self.block(scope, 1),))
+        block = statements.block(scope, 1)
         typed = ", ".join(f"{parameter}: {kind}" for kind, parameter in parameters)
-        decorator = "func" if self.portable or self.rng.random() < 0.8 else "real_func"
+        decorator = "func" if self.portable or self.rng.random() < 0.7 else "real_func"
         text = f"@lw.{decorator}\ndef {name}(n: i32, s: i32, {typed}) -> {result}:"
-        signature = (result, name, tuple(kind for kind, _ in parameters))
-        return Statement(text, (), (Block((body, last)),)), signature
+        body = Block((Statement("if n >= 0:", (), (block,)), last))
+        return Statement(text, (), (body,)), (result, name, tuple(kind for kind, _ in parameters))
 
-    def outer_loop(self, funcs):
-        rng, kinds = self.rng, self.kinds
-        self.atomic = rng.choice(ATOMICS)
-        i, j = self.name("m"), self.name("j")
-        total = (kinds["bins"], "total")
-        scope = Scope(
-            self.anywhere("a", "b", "c"), (), (i,), funcs, (*self.anywhere("bins"), total)
-        )
-        scope = replace(scope, exits=("continue",))
-        own = [(kinds[name], f"{name}[{i}]") for name in "xy"]
-        own += [(kinds["w"], f"w[{i}][{part}]") for part in ("0", "2", self.subscript(3))]
-        other = self.subscript("n")
-        own = (*own, (kinds["z"], rng.choice((f"z[{i}, {other}]", f"z[{other}, {i}]"))))
-        spans = ["range(n)", "range(1, n - 1)", "x"] + (
-            [] if self.portable else ["range(-2, n + 3)"]
-        )
-        choice = rng.random()
-        if choice < 0.5:
-            text = f"for {i} in {rng.choice(spans)}:"
-        elif choice < 0.7:
-            box = rng.choice(("z", "lw.ndrange(n, n)", "lw.ndrange((1, n - 1), (2, n))"))
-            text, scope = f"for {i}, {j} in {box}:", replace(scope, indices=(i, j))
-            own = ((kinds["z"], rng.choice((f"z[{i}, {j}]", f"z[{j}, {i}]"))),)
-        else:
-            text = f"lw.loop_config(serialize=True)\nfor {i} in {rng.choice(spans[:2])}:"
-            own += self.anywhere(*rng.sample("xyzw", rng.randint(0, 2)))
-        return Statement(text, (), (self.block(scope.with_places(own), 2),))
-
-    def program(self, seed):
-        statements, funcs = [], ()
-        for _ in range(self.rng.choice((0, 0, 1, 2))):
-            statement, signature = self.func(funcs)
-            statements.append(statement)
-            funcs += (signature,)
-        are_fields = self.rng.random() < 0.35
+    def kernel(self, funcs):
+        rng, statements = self.rng, self.statements
+        self.total = kind, _ = self.arrays[-1].kind, "total"
+        body, scope = [Statement(f"total = {kind}(5)")], Scope(funcs=funcs)
+        for _ in range(rng.choice((1, 1, 1, 2))):
+            serial = self.serial_scope(scope, (), [])
+            if rng.random() < 0.15:
+                statement, places = statements.declaration(serial)
+                body.append(statement)
+                scope = replace(scope, readable=scope.readable + places)
+            elif rng.random() < 0.1:
+                body.append(statements.assignment(serial))
+            loop = self.outer_loop(scope)
+            if rng.random() < 0.03:
+                loop = Statement("for _ in lw.static(range(2)):", (), (Block((loop,)),))
+            body.append(loop)
         parameters = ["n: i32", "s: i32"]
-        for name, (rank, element) in ARRAYS.items():
-            kind = f"lw.types.vector(3, {self.kinds[name]})" if element else self.kinds[name]
-            annotation = "lw.template()" if are_fields else f"lw.types.ndarray({kind}, {rank})"
-            parameters.append(f"{name}: {annotation}")
-        loops = [self.outer_loop(funcs) for _ in range(self.rng.choice((1, 1, 2)))]
-        body = (Statement(f"total = {self.kinds['bins']}(5)"), *loops, Statement("return total"))
-        text = f"@lw.kernel\ndef kernel({', '.join(parameters)}) -> {self.kinds['bins']}:"
-        statements.append(Statement(text, (), (Block(body),)))
-        return Program(seed, self.kinds, Block(tuple(statements)), are_fields)
+        for array in self.arrays:
+            ndarray = f"lw.types.ndarray({element_type(array)}, {array.rank})"
+            parameters.append(f"{array.name}: {'lw.template()' if self.are_fields else ndarray}")
+        text = f"@lw.kernel\ndef kernel({', '.join(parameters)}) -> {kind}:"
+        return Statement(text, (), (Block((*body, Statement("return total"))),))
+
+    def header(self):
+        length, kinds = self.expressions.length, sorted(set(self.expressions.kinds))
+        lines = ["import lanewise as lw", f"from lanewise import {', '.join(kinds)}, u1"]
+        lines += [f"v{kind} = lw.types.vector({length}, {kind})" for kind in kinds]
+        for kind, element in sorted({(array.kind, array.element) for array in self.arrays}):
+            if element == "matrix":
+                lines.append(f"m{kind} = lw.types.matrix(2, {length}, {kind})")
+            elif element == "struct":
+                lines.append(f"s{kind} = lw.types.struct(p=i32, q=v{kind})")
+        return "\n".join([*lines, ""])
+
+    def program(self):
+        definitions, funcs = [], ()
+        for _ in range(self.rng.choice((0, 0, 0, 0, 1, 2))):
+            definition, signature = self.func(funcs)
+            definitions.append(definition)
+            funcs += (signature,)
+        body = Block((*definitions, self.kernel(funcs)))
+        return Program(
+            self.seed,
+            self.header(),
+            body,
+            self.arrays,
+            self.expressions.length,
+            self.statements.degree,
+            self.overlap,
+            self.are_fields,
+            self.is_ordered,
+            self.portable,
+        )
+
+
+def element_type(array):
+    """Its name in the program."""
+    return array.kind if array.element == "scalar" else array.element[0] + array.kind
 
 
 def generate(seed, portable=False):
-    return Writer(seed, portable).program(seed)
+    """A portable program has only integers, and means the same to Quadrants."""
+    return Writer(seed, portable).program()

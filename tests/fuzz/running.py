@@ -1,121 +1,86 @@
 """Runs a generated program on each back end, and compares what it leaves in memory."""
 
-import linecache
+import functools
+import os
 import warnings
 from dataclasses import replace
+from unittest import mock
 
-import numpy as np
 from cuda_sim import driver
 
 import lanewise as lw
-from fuzz.expressions import FLOATS
-from fuzz.programs import ARRAYS
+from fuzz.calls import calls_of, define, difference
+from fuzz.peer import PeerFailure
 from fuzz.tree import shrink
 
-ORACLE = {"_interpret": True}
-RIVALS = {
-    "default": {},
-    **{f"width{n}": {"simd_width": n, "_always_vectorize": True} for n in (1, 4, 8, 16)},
-    "cuda-simulated": {"arch": lw.cuda, "enable_fallback": False},
-}
-SIZES = (1, 3, 8, 9, 16, 21, 33, 40)
 
-
-def random_array(rng, kind, shape):
-    dtype = getattr(lw, kind).numpy
-    if kind in FLOATS:
-        odd = rng.choice([0, -0.0, 1, np.inf, -np.inf, np.nan], shape)
-        return np.where(rng.random(shape) < 0.03, odd, rng.normal(0, 8, shape)).astype(dtype)
-    large = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
-    return np.where(rng.random(shape) < 0.1, large, rng.integers(-4, 24, shape).astype(dtype))
-
-
-def inputs(program):
-    """Return `n`, `s`, and for each array the memory and a function that gives its view."""
-    rng = np.random.default_rng(program.seed)
-    n, arrays = int(rng.choice(SIZES)), {}
-    for name, (rank, element) in ARRAYS.items():
-        step = rng.choice([1, 1, 1, 2, -1])
-        memory = random_array(rng, program.kinds[name], (n * abs(step),) * rank + element)
-        cut = (slice(None, None, step),) * rank
-        if rank == 2 and rng.random() < 0.3:
-            memory = memory.T
-        arrays[name] = memory, memory[cut]
-    if rng.random() < 0.3:
-        arrays["y"] = arrays["x"]
-    return n, int(rng.integers(-2, 6)), arrays
-
-
-def define(program, header=str):
-    source, name = header(program), f"<program {program.seed}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(True), name)
-    names = {"__name__": "generated"}
-    exec(compile(source, name, "exec"), names)
-    return names["kernel"]
-
-
-def as_field(name, kind, values):
-    rank, element = ARRAYS[name]
-    dtype = getattr(lw, kind)
-    field = lw.field(lw.types.vector(3, dtype) if element else dtype, values.shape[:rank])
-    field.from_numpy(values)
-    return field
-
-
-def outcome(program, options):
-    """Return the kernel's result and all memory after it, gaps between strides included."""
+def outcomes(program, calls, **options):
     if options.get("arch") is lw.cuda:
         driver.load()
-    lw.init(**{"arch": lw.cpu, "fast_math": False, "_verify_passes": True} | options)
-    n, s, arrays = inputs(program)
+    else:
+        options["cpu_max_num_threads"] = 1 if program.is_ordered else 2
+    usual = {"arch": lw.cpu, "offline_cache": False, "num_compile_threads": 1}
+    lw.init(fast_math=False, _verify_passes=True, **usual | options)
+    names = define_once(str(program))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", lw.LanewiseWarning)
-        if program.are_fields:
-            fields = {k: as_field(k, program.kinds[k], view) for k, (_, view) in arrays.items()}
-            result = define(program)(n, s, *fields.values())
-            return {"result": result} | {name: field.to_numpy() for name, field in fields.items()}
-        result = define(program)(n, s, *(view for _, view in arrays.values()))
-        return {"result": result} | {name: memory for name, (memory, _) in arrays.items()}
+        return [call.run(names) for call in calls]
 
 
-def difference(actual, expected):
-    """Say where two outcomes differ, if they do. One NaN is as good as another."""
-    for name, wanted in expected.items():
-        got, wanted = np.asarray(actual[name]), np.asarray(wanted)
-        same = got == wanted
-        if wanted.dtype.kind == "f":
-            same = same & (np.signbit(got) == np.signbit(wanted)) | np.isnan(got) & np.isnan(wanted)
-        if not same.all():
-            where = tuple(np.argwhere(~same)[0].tolist())
-            return f"{name}{list(where)} is {got[where]}, not {wanted[where]}"
-    return None
+def unoptimized(program, calls):
+    with mock.patch.dict(os.environ, LANEWISE_OPTIMIZE="0"):
+        return outcomes(program, calls, simd_width=1)
 
 
-def complaint(program, expected, options):
+define_once = functools.lru_cache(1)(define)
+interpret = functools.partial(outcomes, _interpret=True)
+CPU_RIVALS = {
+    "default": outcomes,
+    "unoptimized": unoptimized,
+    **{
+        f"width{n}": functools.partial(outcomes, simd_width=n, _always_vectorize=True)
+        for n in (1, 4, 8, 16)
+    },
+}
+RIVALS = CPU_RIVALS | {
+    "cuda-simulated": functools.partial(outcomes, arch=lw.cuda, enable_fallback=False)
+}
+
+
+def complaint(program, calls, expected, rival):
     try:
-        return difference(outcome(program, options), expected)
+        actual = rival(program, calls)
+    except PeerFailure:
+        raise
     except Exception as error:
         return f"{type(error).__name__}: {error}"
+    faults = zip(calls, map(difference, actual, expected))
+    return next((f"{fault}, with {call}" for call, fault in faults if fault), None)
 
 
-def check(program):
-    """Return None if every back end agrees with the interpreter, or else a shrunken report."""
-    expected = outcome(program, ORACLE)
-    rival = next(
-        (r for r, options in RIVALS.items() if complaint(program, expected, options)), None
-    )
-    if rival is None:
-        return None
-
+def shrunk_report(program, calls, name, rival, first_fault):
     def fault_of(body):
         smaller = replace(program, body=body)
         try:
-            expected = outcome(smaller, ORACLE)
-        except (SyntaxError, KeyError, lw.LanewiseCompilationError):
+            return complaint(smaller, calls, interpret(smaller, calls), rival)
+        except (SyntaxError, KeyError, lw.LanewiseCompilationError, PeerFailure):
             return None
-        return complaint(smaller, expected, RIVALS[rival])
 
-    body = shrink(program.body, fault_of)
-    n, s, _ = inputs(program)
-    heading = f"# Seed {program.seed} on {rival}, with n={n} and s={s}: {fault_of(body)}"
-    return f"{heading}\n{replace(program, body=body)}"
+    def fails_alike(body):
+        """Or else a wrong number could shrink into another fault."""
+        fault = fault_of(body)
+        return fault and ("Error: " in fault) == ("Error: " in first_fault)
+
+    body = shrink(program.body, fails_alike)
+    fault = fault_of(body) or f"{first_fault}, but not every time"
+    return f"# Seed {program.seed} on {name}: {fault}\n{replace(program, body=body)}"
+
+
+def check(program, rivals=None):
+    """Return None if every rival agrees with the interpreter, or else a shrunken report."""
+    calls = calls_of(program)
+    expected = interpret(program, calls)
+    for name, rival in (rivals or (CPU_RIVALS if program.is_ordered else RIVALS)).items():
+        if fault := complaint(program, calls, expected, rival):
+            return shrunk_report(program, calls, name, rival, fault)
+    return None
