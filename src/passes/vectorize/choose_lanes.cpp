@@ -51,16 +51,20 @@ struct Makeup {
     walk_inside(loop, [&](const Op& op) {
       size += is_elementwise(op.code) ? 1 : 0;
       formulas += is_elementary(op.code) ? 1 : 0;
+      if (op.code == Opcode::Load && op.result()->type.is_aggregate())
+        components += op.result()->type.shape().size();
       divides = divides || op.code == Opcode::Div;
       if (op.code == Opcode::Reduce)
         total_bits = std::max(total_bits, bit_width(op.operands[1]->dtype()));
       if (is_elementwise(op.code)) is_wide = is_wide || op.result()->dtype() == DType::F64;
-      if (is_loop(op.code)) carried = std::max(carried.value_or(0), static_cast<int>(op.results.size()));
+      if (is_loop(op.code))
+        carried = std::max(carried.value_or(0), static_cast<int>(op.results.size()));
     });
   }
 
   int size = 0;
   int formulas = 0;
+  int components = 0;  ///< Of the vectors and matrices that it loads.
   int total_bits = 0;
   std::optional<int> carried;  ///< The most values that an inner loop holds in registers.
   bool divides = false;
@@ -69,8 +73,10 @@ struct Makeup {
 
 /// For a body whose time goes to waiting for results.
 int registers_to_hide_latency(const Op& loop, const Makeup& body, const Target& target) {
-  if (body.size > 400) return 1;
-  if (!body.carried) return body.formulas >= 2 && body.formulas <= 4 && body.size <= 100 && !body.is_wide ? 4 : 2;
+  // Transposing many components is independent work already, and takes every register.
+  if (body.size > 400 || body.components >= 64) return 1;
+  if (!body.carried)
+    return body.formulas >= 2 && body.formulas <= 4 && body.size <= 100 && !body.is_wide ? 4 : 2;
   // Reads from memory show iterations that overlap by themselves.
   const bool is_recurrence = any_op_inside(loop, [](const Op& op) {
     return op.code == Opcode::While && !contains(*op.regions[1], Opcode::Load);
