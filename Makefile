@@ -42,7 +42,7 @@ fuzz-gradients: build ## Check random kernels' gradients on each back end; ARGS=
 demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into out/
 	$(VENV_PYTHON) examples/mpm_fluid.py $(ARGS)
 
-bench: extension .venv/demo.stamp .venv/mpi.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
+bench: extension .venv/bench.stamp .venv/mpi.stamp ## Time Lanewise beside its peers; ARGS go to benchmarks/run.py
 	@tools/peers_venv.sh
 	@tools/system_packages.sh test # For mpiexec.
 	@tools/system_packages.sh docc
