@@ -39,6 +39,11 @@ fuzz: build ## Compare back ends on random kernels until one fails; ARGS="--seco
 fuzz-gradients: build ## Check random kernels' gradients on each back end; ARGS="--seconds 600"
 	PYTHONPATH=tests $(VENV_PYTHON) -m autodiff $(ARGS)
 
+.PHONY: endurance
+endurance: needs-test extension ## Check for leaks, slow refusals and more; PEERS_PYTHON has Numba and Triton
+	@[[ -n "$$PEERS_PYTHON" ]] || tools/peers_venv.sh
+	$(VENV_PYTHON) -m pytest --quiet tests/endurance/check_*.py $(ARGS)
+
 demo: extension .venv/demo.stamp ## Simulate a fluid and write an animation into out/
 	$(VENV_PYTHON) examples/mpm_fluid.py $(ARGS)
 

@@ -15,6 +15,8 @@ target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/glibc_compat.cpp")
 # Its conversions of halves, which only GCC 12 and later have, come from the archive that has no unwinder.
 string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lgcc")
 
+target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/no_exit_destructors.cpp")
+
 if(LANEWISE_WHEEL)
   install(TARGETS _core LIBRARY DESTINATION lanewise)
 else()

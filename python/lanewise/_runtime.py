@@ -148,8 +148,8 @@ def _start(new: Config, disk_cache: _core.DiskCache | None) -> None:
         bounds = "guard" if new.check_out_of_bound is None else "unchecked"
     dtypes.set_defaults(new.default_fp, new.default_ip)
     _core.start(
-        default_fp=new.default_fp.code,
-        default_ip=new.default_ip.code,
+        default_fp=new.default_fp._code,
+        default_ip=new.default_ip._code,
         bounds=bounds,
         debug=new.debug,
         fast_math=new.fast_math,

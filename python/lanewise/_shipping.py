@@ -15,6 +15,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
+from lanewise._once import once
+
 # What a definition learns other than from its function.
 _CARRIED = ("_lines", "is_method", "is_real", "requires_top_level")
 
@@ -26,7 +28,7 @@ class Shippable:
     owner_attribute = "_definition"
     """The attribute of the decorated object that holds this."""
 
-    @functools.cached_property
+    @once
     def twin(self) -> FunctionType:
         """A copy of the function, with a name that leads to it and not to the decorated object."""
         own = self.function
@@ -43,7 +45,7 @@ class Shippable:
         vars(twin)["_enclosing_names"] = {word: visible[word] for word in words if word in visible}
         return twin
 
-    @functools.cached_property
+    @once
     def enclosing_names(self) -> dict[str, Any]:
         """Those that came with a twin. A recursive func is made before they have arrived."""
         return dict(vars(self.function)["_enclosing_names"])
@@ -72,7 +74,7 @@ def _restore(
     function.__qualname__ = name
     decorated = decorator(function)
     vars(_definition_of(decorated)).update(carried)
-    del _definition_of(decorated).enclosing_names
+    vars(_definition_of(decorated)).pop("enclosing_names", None)
     return decorated
 
 

@@ -1,6 +1,8 @@
 // The ops on whole arrays, each of which is a service of `runtime/launch_abi.h`.
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
+
 #include "codegen/cpu_emitter.h"
 #include "codegen/emit_cast.h"
 #include "runtime/launch_abi.h"
@@ -12,6 +14,15 @@ using ir::Opcode;
 using llvm::Value;
 
 static_assert(sizeof(abi::LinearAlgebra) == 12 && sizeof(abi::Matrix) == 48);
+
+namespace {
+
+// How much of the stack a function's slots may take. Small ones never leave it.
+constexpr std::int64_t kSlotBytes = 128 << 10;
+constexpr std::int64_t kCalleeSlotBytes = 32 << 10;
+constexpr std::int64_t kSmallSlotBytes = 256;
+
+}  // namespace
 
 llvm::Constant* CpuEmitter::caller() {
   const abi::Caller who = &source_ == &module_.entry() ? abi::Caller::Host : abi::Caller::Task;
@@ -40,14 +51,37 @@ void CpuEmitter::emit_heap_op(const ir::Op& op) {
   }
 }
 
-/// A thread's heap outlasts the launch, so a task must empty it however it ends.
-void CpuEmitter::free_on_return() {
+/// So that a kernel runs on a thread with a small stack, however many local arrays it has.
+Value* CpuEmitter::allocate_large_slots() {
+  if (frame_is_on_gpu_) return nullptr;
+  std::int64_t room = is_callee_ ? kCalleeSlotBytes : kSlotBytes;
+  Value* mark = nullptr;
+  walk(source_.body(), [&](const ir::Op& op) {
+    if (op.code != Opcode::Slot) return;
+    const ir::ArrayType& type = op.result()->type.array();
+    const std::int64_t bytes = scalar_count(type) * byte_size(type.dtype);
+    if (bytes <= std::max(room, kSmallSlotBytes)) {
+      room -= bytes;
+      return;
+    }
+    if (is_callee_ && mark == nullptr) {
+      mark = call_service(offsetof(abi::Services, heap_mark), {caller()}, b_.getInt64Ty());
+    }
+    Value* data = heap_slots_[&op] =
+        call_service(offsetof(abi::Services, allocate),
+                     {caller(), b_.getInt32(op.site), b_.getInt64(bytes)}, b_.getPtrTy());
+    return_if(b_.CreateIsNull(data));
+  });
+  return mark;
+}
+
+/// A thread's heap outlasts the launch, so a task or callee must free its part however it ends.
+void CpuEmitter::free_on_return(Value* mark) {
   for (llvm::BasicBlock& block : function_) {
     if (!llvm::isa<llvm::ReturnInst>(block.getTerminator())) continue;
     b_.SetInsertPoint(block.getTerminator());
-    call_service(
-        offsetof(abi::Services, free_since),
-        {caller(), b_.getInt64(0), llvm::ConstantPointerNull::get(b_.getPtrTy()), b_.getInt64(0)});
+    call_service(offsetof(abi::Services, free_since),
+                 {caller(), mark, llvm::ConstantPointerNull::get(b_.getPtrTy()), b_.getInt64(0)});
   }
 }
 

@@ -85,7 +85,12 @@ CpuEmitter::CpuEmitter(const ir::Module& module, std::int64_t number, const Mach
 }
 
 void CpuEmitter::emit_function() {
-  if (is_callee_) return emit_callee();
+  Value* mark = allocate_large_slots();
+  if (is_callee_) {
+    emit_callee();
+    if (mark != nullptr) free_on_return(mark);
+    return;
+  }
   const ir::ValueSpan parameters = source_.parameters();
   const std::size_t box = source_.task ? 2 * source_.task->rank : 0;
   if (box != 0) load_words(parameters.first(box), function_.getArg(3));
@@ -93,7 +98,9 @@ void CpuEmitter::emit_function() {
   emit(source_.body());
   store_words(source_.body().yields, function_.getArg(1));
   b_.CreateRetVoid();
-  if (source_.task && contains(source_.body(), ir::Opcode::Alloc)) free_on_return();
+  if (source_.task && (!heap_slots_.empty() || contains(source_.body(), ir::Opcode::Alloc))) {
+    free_on_return(b_.getInt64(0));
+  }
 }
 
 void CpuEmitter::emit_special(const ir::Op& op) {
@@ -152,11 +159,17 @@ void CpuEmitter::emit_access(const ir::Op& op) {
   parts(op.result()) = emit_read(b_, {dtype, size, copy, b_.getInt32(0), 0, b_.getTrue()});
 }
 
-void CpuEmitter::return_if_cancelled() {
+Value* CpuEmitter::load_cancelled() {
   llvm::LoadInst* flag =
       b_.CreateLoad(b_.getInt32Ty(), context_member(offsetof(abi::Context, cancelled)));
   flag->setAtomic(llvm::AtomicOrdering::Monotonic);
-  return_if(b_.CreateIsNotNull(flag));
+  return flag;
+}
+
+void CpuEmitter::return_if_cancelled() { return_if(b_.CreateIsNotNull(load_cancelled())); }
+
+void CpuEmitter::return_if_interrupted() {
+  return_if(b_.CreateICmpEQ(load_cancelled(), b_.getInt32(1)));
 }
 
 Value* CpuEmitter::context_member(std::size_t offset) {

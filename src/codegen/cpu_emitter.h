@@ -20,7 +20,9 @@ class CpuEmitter final : public Emitter {
   void emit_special(const ir::Op& op) override;
   void emit_access(const ir::Op& op) override;
   void return_if_cancelled() override;
+  void return_if_interrupted() override;
 
+  llvm::Value* load_cancelled();
   llvm::Value* context_member(std::size_t offset);
   /// Without a `result` type, the service returns nothing.
   llvm::Value* call_service(std::size_t offset, const Parts& arguments,
@@ -37,7 +39,9 @@ class CpuEmitter final : public Emitter {
   // cpu_arrays.cpp
   llvm::Constant* caller();
   void emit_heap_op(const ir::Op& op);
-  void free_on_return();
+  /// Returns the mark from which a callee must free them; null if there is nothing to free.
+  llvm::Value* allocate_large_slots();
+  void free_on_return(llvm::Value* mark);
   void emit_linear_algebra(const ir::Op& op);
 
   const ir::Module& module_;

@@ -51,6 +51,7 @@ void Emitter::emit_loop(const ir::Op& op) {
     const bool is_signed = is_signed_integer(index_type);
     Value* one = llvm::ConstantInt::get(carried[0]->getType(), 1);
     next.insert(next.begin(), b_.CreateAdd(carried[0], one, "", !is_signed, is_signed));
+    if (op.attributes.polls) return_if_interrupted();
   } else {
     return_if_cancelled();
   }

@@ -117,8 +117,9 @@ void Emitter::emit(const ir::Op& op) {
       return set(op, parts(op.operands[0])[immediate]);
     case Rule::Allocate:
       if (op.code != Opcode::Slot) return emit_special(op);
-      set(op, b_.scratch(b_.memory_type(op.result()->dtype()),
-                         scalar_count(op.result()->type.array())));
+      set(op, heap_slots_.contains(&op) ? heap_slots_[&op]
+                                        : b_.scratch(b_.memory_type(op.result()->dtype()),
+                                                     scalar_count(op.result()->type.array())));
       return clear(get(op.result()), op.result()->type.array());
     case Rule::ArrayProperty: {
       const std::size_t skipped =

@@ -27,6 +27,8 @@ class Emitter {
   /// Takes each op that `emit` does not know how to translate.
   virtual void emit_special(const ir::Op& op) = 0;
   virtual void return_if_cancelled() = 0;
+  /// Only where Ctrl-C can reach the code.
+  virtual void return_if_interrupted() {}
   virtual llvm::Value* emit_elementwise(const ir::Op& op);
   virtual void emit_access(const ir::Op& op);
 
@@ -55,6 +57,8 @@ class Emitter {
   LaneBuilder b_;
   /// For each array that the task has claimed, whether it got it.
   std::unordered_map<const ir::Value*, llvm::Value*> claims_;
+  /// The memory of each slot that is not on the stack.
+  std::unordered_map<const ir::Op*, llvm::Value*> heap_slots_;
 
  private:
   void emit(const ir::Op& op);

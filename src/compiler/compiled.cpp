@@ -1,6 +1,7 @@
 #include "compiler/compiled.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <limits>
@@ -14,6 +15,8 @@
 #include "compiler/pipeline.h"
 #include "ir/rewriter.h"
 #include "passes/analysis/loops.h"
+#include "runtime/buffer.h"
+#include "support/in_parallel.h"
 #include "support/stopwatch.h"
 
 namespace lanewise::compiler {
@@ -89,12 +92,26 @@ class Compiled : public Executable {
   std::vector<passes::Remark> remarks_;
 };
 
-}  // namespace
+/// LLVM cannot recover from a failed allocation, so this finds out first whether one is likely.
+void require_room_for_llvm(const ir::Module& module) {
+  constexpr std::size_t kFixedBytes = 32 << 20;
+  constexpr std::size_t kBytesPerValue = 4 << 10;
+  std::size_t largest = 0;
+  for (const auto& function : module.functions)
+    largest = std::max(largest, function->value_count());
+  const std::size_t bytes = kFixedBytes + (kBytesPerValue * largest);
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED) {
+    throw runtime::OutOfMemory(
+        fmt::format("cannot allocate the {} MiB that compiling needs", bytes >> 20));
+  }
+  munmap(room, bytes);
+}
 
-Artifact make_artifact(const ir::Module& source, const Options& options, Variant variant,
-                       Method method, const Dump& dump, History& history) {
+Artifact lower(ir::Module& module, const Options& options, Variant variant, Method method,
+               const Dump& dump, History& history) {
   Stopwatch watch;
-  ir::Module module = clone(source);
   const codegen::Machine machine = codegen::host_machine(options.simd_width);
   const std::optional<CudaOptions>& cuda = options.cuda;
   const codegen::Machine runs_tasks =
@@ -108,6 +125,7 @@ Artifact make_artifact(const ir::Module& source, const Options& options, Variant
   run_passes(optimizes ? pipeline() : lowerings(), module, context, method, dump);
   history.passes = watch.lap();
 
+  require_room_for_llvm(module);
   codegen::Listings listings;
   if (dump.wants("llvm")) listings.llvm = [](std::string_view text) { Dump::show("llvm", text); };
   if (dump.wants("asm")) listings.assembly = [](std::string_view text) { Dump::show("asm", text); };
@@ -125,6 +143,28 @@ Artifact make_artifact(const ir::Module& source, const Options& options, Variant
   }
   history.llvm = watch.lap();
   return artifact;
+}
+
+}  // namespace
+
+// A thread of its own gives the passes stack enough whoever calls, and lets Ctrl-C return while
+// LLVM is in a step that cannot be stopped.
+Artifact make_artifact(const ir::Module& source, const Options& options, Variant variant,
+                       Method method, const Dump& dump, History& history) {
+  struct Work {
+    ir::Module module;
+    History history;
+    Artifact artifact{};
+  };
+  const auto work = std::make_shared<Work>(Work{clone(source), history});
+  run_abandonably(
+      [=](Cancellation abandonment) mutable {
+        method.cancellation = abandonment;
+        work->artifact = lower(work->module, options, variant, method, dump, work->history);
+      },
+      method.cancellation);
+  history = std::move(work->history);
+  return std::move(work->artifact);
 }
 
 std::shared_ptr<Executable> load(Artifact artifact) {

@@ -24,7 +24,7 @@ class Compiler {
   explicit Compiler(Options options, Method method = {}, std::optional<DiskCache> disk = {});
 
   /// The result may outlive the compiler, and is null if it was cancelled. Throws `InternalError`,
-  /// or `CompileError` if the card or the installation lacks something.
+  /// `ir::OverLimit`, or `CompileError` if the card or the installation lacks something.
   std::shared_ptr<const Executable> compile(const ir::Module& module, Variant variant,
                                             History& history, Cancellation cancellation = {});
 

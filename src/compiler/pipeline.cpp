@@ -48,6 +48,7 @@
 #include "passes/merge_tasks.h"
 #include "passes/merge_updates.h"
 #include "passes/outline/outline_tasks.h"
+#include "passes/poll_long_loops.h"
 #include "passes/privatize_atomics.h"
 #include "passes/promote_slots.h"
 #include "passes/recognize_updates.h"
@@ -160,6 +161,7 @@ constexpr std::array kPipeline{
     PASS_ON(Cpu, hoist_invariants),
     PASS_ON(Gpu, mark_read_only),
     PASS(free_arrays),
+    PASS(poll_long_loops),
     PASS(limit_recursion),
 };
 

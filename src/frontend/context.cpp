@@ -14,7 +14,7 @@ constexpr std::int64_t kMaxExpansions = 2'000'000;
 constexpr std::int64_t kMaxKernelSteps = 3'000'000;
 /// Each of these walks library code, and so costs many times more.
 constexpr std::int64_t kMaxNativeSteps = 100'000;
-constexpr std::size_t kMaxValues = 1'000'000;
+constexpr std::int64_t kMaxValues = 1'000'000;
 
 std::uintptr_t stack_position() {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
@@ -85,9 +85,11 @@ void Context::check_stack() const {
 
 void Context::count_expansion() {
   if (PyErr_CheckSignals() < 0) throw nb::python_error();
-  if (++expansions_ > kMaxExpansions || frame->builder.function().value_count() > kMaxValues) {
-    throw error(ErrorKind::General, "unrolling makes the kernel too large: over {} operations",
-                kMaxValues)
+  const bool is_endless = ++expansions_ > kMaxExpansions;
+  if (is_endless || std::cmp_greater(frame->builder.function().value_count(), kMaxValues)) {
+    throw error(ErrorKind::General, "unrolling makes the kernel too large: over {} {}",
+                is_endless ? kMaxExpansions : kMaxValues,
+                is_endless ? "iterations and calls" : "operations")
         .help("use a runtime loop, without lw.static");
   }
 }

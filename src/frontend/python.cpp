@@ -25,8 +25,11 @@ std::string to_text(nb::handle object) {
   const Value text = checked(PyObject_Str(object.ptr()));
   Py_ssize_t size = 0;
   const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-  if (bytes == nullptr) throw nb::python_error();
-  return {bytes, static_cast<std::size_t>(size)};
+  if (bytes != nullptr) return {bytes, static_cast<std::size_t>(size)};
+  // A lone surrogate, as in a path that is not UTF-8, shows as it does on stderr.
+  PyErr_Clear();
+  const Value escaped = checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "backslashreplace"));
+  return {PyBytes_AS_STRING(escaped.ptr()), nb::len(escaped)};
 }
 
 std::string to_repr(nb::handle object) { return to_text(nb::repr(object)); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/call_graph.h"
+#include "ir/limits.h"
 #include "ir/rewriter.h"
 #include "passes/analysis/cost.h"
 #include "passes/analysis/loops.h"
@@ -137,6 +138,9 @@ void inline_calls(Module& module, Context& context) {
   std::vector<Plan> plans = measure(module, graph);
   context.is_large = context.is_large || plans[0].full_size >= kLargeKernel;
   choose_kept(plans, graph, context.is_large && !context.target.is_gpu);
+  std::vector<bool> is_kept(plans.size());
+  for (std::size_t k = 0; k < plans.size(); ++k) is_kept[k] = plans[k].is_kept;
+  check_limits(module, graph, is_kept);
   for (const std::int64_t number : graph.bottom_up) {
     if (plans[number].is_kept && !graph.callees[number].empty())
       rewrite_with<Inliner>(module[number], module, plans);

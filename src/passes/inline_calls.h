@@ -8,6 +8,7 @@ namespace lanewise::passes {
 /// Replaces calls with their callees' bodies, except where that cannot end or does not pay. A
 /// function stays if it closes a cycle of calls. It also stays if it is used in several places and
 /// is enormous, or only computes and is of some size in a large kernel for a CPU.
+/// Throws `OverLimit` if the result would still be too much to compile.
 ///
 /// Expects: no parallel loop in or under a cycle of calls.
 /// Ensures: only the entry holds parallel loops, barriers and the like. Each call that is left has

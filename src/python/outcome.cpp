@@ -8,6 +8,7 @@
 #include "python/errors.h"
 #include "python/numbers.h"
 #include "support/stack.h"
+#include "support/verbatim.h"
 
 namespace lanewise::python {
 namespace {
@@ -50,13 +51,13 @@ std::string describe(const runtime::BadAccess& access, const SiteInfo& site) {
                            nb::handle type = errors().assertion) {
   std::string text = fmt::format("{}: {}\n{}", span.position(), message, span.excerpt());
   text.pop_back();
-  throw Error(type, text);
+  throw Error(type, visible_zeros(text));
 }
 
 /// The user's own exception keeps its message, and gets its place as a note.
 [[noreturn]] void raise_as_written(const SiteInfo& site, const std::string& message) {
   const nb::handle type = static_cast<PyObject*>(site.exception);
-  const nb::object error = message.empty() ? type() : type(message.c_str());
+  const nb::object error = message.empty() ? type() : type(nb::str(message.data(), message.size()));
   nb::list notes;
   notes.append(
       fmt::format("{}: raised here\n{}", site.span.position(), site.span.excerpt()).c_str());
@@ -108,7 +109,8 @@ void deliver(const runtime::Outcome& outcome, const SiteTable& sites,
                      sites[site].span.position()));
   }
   if (outcome.ran_out_of_memory) {
-    throw Error(PyExc_MemoryError, "there is no memory left for what the kernel prints");
+    throw Error(PyExc_MemoryError,
+                "there is no memory left for what the kernel prints, which may be 256 MiB at most");
   }
   if (const auto& access = outcome.fatal_access) {
     raise_at(sites[access->site].span, describe(*access, sites[access->site]));

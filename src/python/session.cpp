@@ -10,6 +10,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "ir/limits.h"
 #include "python/bindings.h"
 #include "python/cuda/modules.h"
 #include "python/cuda/news.h"
@@ -139,10 +140,11 @@ std::size_t Session::compile_count() const {
 std::shared_ptr<Session> Session::if_running() { return running; }
 
 std::shared_ptr<const compiler::Executable> Session::compile(const ir::Module& module,
+                                                             const SiteTable& sites,
                                                              compiler::Variant variant,
                                                              compiler::History& history) {
   std::shared_ptr<const compiler::Executable> executable;
-  {
+  try {
     std::atomic<std::uint32_t> cancelled = 0;
     GilRelease gil;
     InterruptWatch interrupts;
@@ -151,6 +153,8 @@ std::shared_ptr<const compiler::Executable> Session::compile(const ir::Module& m
     load_libraries(module, !device.is_host());
     const std::shared_lock lock(compiling);
     executable = compiler_.compile(module, variant, history, {&cancelled});
+  } catch (const ir::OverLimit& excess) {
+    throw excess.located(sites);
   }
   if (!executable) raise_interruption();
   return executable;

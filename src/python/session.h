@@ -35,6 +35,7 @@ class Session {
 
   /// Lets other threads run meanwhile. Throws `nb::python_error` if Ctrl-C ends it.
   std::shared_ptr<const compiler::Executable> compile(const ir::Module& module,
+                                                      const SiteTable& sites,
                                                       compiler::Variant variant,
                                                       compiler::History& history);
   [[nodiscard]] std::size_t compile_count() const;

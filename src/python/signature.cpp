@@ -16,7 +16,7 @@ bool is_a(nb::handle object, const char* module, const char* name) {
 }
 
 ir::DType read_dtype(nb::handle dtype) {
-  return static_cast<ir::DType>(nb::cast<int>(dtype.attr("code")));
+  return static_cast<ir::DType>(nb::cast<int>(dtype.attr("_code")));
 }
 
 void read_array_annotation(nb::handle annotation, Parameter& parameter) {

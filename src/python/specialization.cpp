@@ -271,7 +271,7 @@ const compiler::Executable& Specialization::executable_for(compiler::Variant var
     return *executable;
   }
   compiler::History history{.translation = std::exchange(translation_time_, 0)};
-  auto compiled = session_.compile(module_, variant, history);
+  auto compiled = session_.compile(module_, sites_, variant, history);
   if (!executable) {  // Another thread may be running its own.
     executable = std::move(compiled);
     histories_[index_of(variant)] = std::move(history);

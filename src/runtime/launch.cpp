@@ -13,6 +13,9 @@
 namespace lanewise::runtime {
 namespace {
 
+/// Output waits for the end of the launch, so an endless loop that prints would take all memory.
+constexpr std::size_t kMaxPrintedBytes = 256 << 20;
+
 /// The finaliser of SplitMix64: a bijection in which every bit affects every other.
 std::uint64_t scramble(std::uint64_t bits) {
   bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
@@ -80,7 +83,10 @@ struct Launch::Handlers {
   }
 
   static void print(abi::Context* context, const char* format, const Word* values) noexcept {
-    record(context, [&](Outcome& outcome) { outcome.printed += format_words(format, values); });
+    record(context, [&](Outcome& outcome) {
+      if (outcome.printed.size() > kMaxPrintedBytes) throw std::bad_alloc();
+      outcome.printed += format_words(format, values);
+    });
   }
 
   static void fail(abi::Context* context, Site site, const char* format,

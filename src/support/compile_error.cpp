@@ -4,13 +4,15 @@
 
 #include <utility>
 
+#include "support/verbatim.h"
+
 namespace lanewise {
 namespace {
 
 std::string paragraph(const SourceSpan& span, const char* label, const std::string& message) {
   std::string text = fmt::format("{}: {}: {}\n{}", span.position(), label, message, span.excerpt());
   text.pop_back();
-  return text;
+  return visible_zeros(std::move(text));
 }
 
 }  // namespace

@@ -34,10 +34,14 @@ std::string format_word(std::string_view spec, Word word) {
 std::string format_words(std::string_view format, const Word* words) {
   std::string text;
   for (std::size_t start = 0; (start = format.find('%')) != std::string_view::npos;) {
-    const std::size_t end = format.find_first_of("%duxXobfFeEgGaA", start + 1);
+    const std::size_t end = format.find_first_of("%zduxXobfFeEgGaA", start + 1);
     LW_ASSERT(end != std::string_view::npos, "unfinished conversion in a format");
     text += format.substr(0, start);
-    text += format[end] == '%' ? "%" : format_word(format.substr(start, end - start + 1), *words++);
+    if (format[end] == '%' || format[end] == 'z') {
+      text += format[end] == '%' ? '%' : '\0';
+    } else {
+      text += format_word(format.substr(start, end - start + 1), *words++);
+    }
     format.remove_prefix(end + 1);
   }
   return text += format;

@@ -28,16 +28,16 @@ class Ref(Template):
 
     def __init__(self, dtype: Any) -> None:
         self._type = dtype
-        if isinstance(self.type, MatrixType) and self.type.dtype is None:
+        if isinstance(self._target, MatrixType) and self._target.dtype is None:
             raise TypeError("the type of a reference needs a dtype")
 
     @property
-    def type(self) -> Any:
+    def _target(self) -> Any:
         """What it refers to, under the current defaults."""
         return self._type if isinstance(self._type, StructType) else dtypes.resolve(self._type)
 
     def __repr__(self) -> str:
-        return f"ref({self.type})"
+        return f"ref({self._target})"
 
 
 ref = Ref
@@ -74,8 +74,8 @@ class NdarrayType:
             raise ValueError(f'boundary is "unsafe" or "clamp", not {boundary!r}')
         if element_shape is not None:
             element_shape = tuple(element_shape)
-        self.struct_type = dtype if isinstance(dtype, StructType) else None
-        if self.struct_type is not None:
+        self._struct_type = dtype if isinstance(dtype, StructType) else None
+        if self._struct_type is not None:
             dtype = None
         elif isinstance(dtype, MatrixType):
             if element_shape not in (None, dtype.shape):
@@ -104,7 +104,7 @@ class NdarrayType:
         return None if self._dtype is None else dtypes.resolve_scalar(self._dtype)
 
     def _check_structs(self, given: Any) -> None:
-        wanted = self.struct_type
+        wanted = self._struct_type
         if self._dtype is not None or (wanted is not None and not wanted._has_members_of(given)):
             raise TypeError(f"expected an {self!r}, got an array of {given!r}")
 
@@ -113,7 +113,7 @@ class NdarrayType:
 
     def __repr__(self) -> str:
         given = {
-            "dtype": self.struct_type or self.dtype,
+            "dtype": self._struct_type or self.dtype,
             "ndim": self.ndim,
             "element_shape": self.element_shape or None,
         }

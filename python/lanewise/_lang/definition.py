@@ -22,6 +22,7 @@ from lanewise._lang.dtypes import DType
 from lanewise._lang.matrix import MatrixType
 from lanewise._lang.roles import IN_PLAIN_KERNEL, F, trace
 from lanewise._lang.struct import StructType
+from lanewise._once import once
 
 _VALUE_TYPES = (DType, MatrixType, StructType)
 
@@ -71,14 +72,14 @@ class Definition(_shipping.Shippable):
         # The file may be edited or removed before the first call.
         self._lines = source.file_lines(function)
 
-    @functools.cached_property
+    @once
     def source(self) -> source.Source:
         parsed = source.parse(self.function, self._lines)
         if self.class_name and any("__" in line for line in parsed.lines):
             _mangle_private_names(parsed.tree, self.class_name)
         return parsed
 
-    @functools.cached_property
+    @once
     def _annotations(self) -> dict[str, Any]:
         return {
             name: self._evaluate(name, written)

@@ -20,10 +20,10 @@ class DType:
         2
     """
 
-    __slots__ = ("__weakref__", "_numpy_name", "code", "name")
+    __slots__ = ("__weakref__", "_code", "_numpy_name", "name")
 
     def __init__(self, code: int, name: str, numpy_name: str) -> None:
-        self.code = code
+        self._code = code
         self.name = name
         self._numpy_name = numpy_name
 

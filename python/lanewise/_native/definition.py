@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import inspect
 import linecache
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from lanewise._errors import LanewiseCompilationError
 from lanewise._lang import source
 from lanewise._lang.source import Source
 from lanewise._native import closures, liveness
+from lanewise._once import once
 
 
 def _parse_lambda(function: FunctionType, lines: Any) -> Source:
@@ -62,7 +62,7 @@ class Definition(_shipping.Shippable):
     def enclosing_names(self) -> dict[str, Any]:
         return {}
 
-    @functools.cached_property
+    @once
     def source(self) -> Source:
         code = self.function.__code__
         is_lambda = code.co_name == "<lambda>" and isinstance(self._lines, list)
@@ -91,7 +91,7 @@ class Definition(_shipping.Shippable):
         """Return an argument for each parameter, in the order of `co_varnames`."""
         return self._binder(*args, **kwargs)
 
-    @functools.cached_property
+    @once
     def _binder(self) -> Callable[..., tuple[Any, ...]]:
         """A function with the same parameters, so that Python itself matches and complains."""
         function = self.function
@@ -123,6 +123,6 @@ class Nested(Definition):
     def enclosing_names(self) -> dict[str, Any]:
         return dict(inspect.getclosurevars(self.outermost).nonlocals)
 
-    @functools.cached_property
+    @once
     def source(self) -> Source:
         return self._prepared(self._parsed, self._local_names)

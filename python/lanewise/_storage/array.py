@@ -88,12 +88,12 @@ class Array(Exporter):
         origin: tuple[int, ...] | None,
     ) -> None:
         """Only a field has an `origin`. `order` lists every axis, outermost first."""
-        super().__init__(dtype.code, element_shape, shape, order, origin or (), origin is not None)
+        super().__init__(dtype._code, element_shape, shape, order, origin or (), origin is not None)
         self._learn(dtype, element_shape, shape, order)
 
     def _share(self, source: Any, dtype: DType | None, element_shape: tuple[int, ...]) -> None:
         """Initialise this as an ndarray over the source's memory."""
-        _core.Array.__init__(self, source, None if dtype is None else dtype.code, element_shape)
+        _core.Array.__init__(self, source, None if dtype is None else dtype._code, element_shape)
         self._is_shared = True
         extents = self._extents
         shape = tuple(extents[: len(extents) - len(element_shape)])
@@ -115,7 +115,7 @@ class Array(Exporter):
         raise NotImplementedError
 
     def _add_derivatives(self, needs_grad: bool, needs_dual: bool = False) -> None:
-        if (needs_grad or needs_dual) and self.dtype.code < dtypes.f16.code:
+        if (needs_grad or needs_dual) and self.dtype._code < dtypes.f16._code:
             raise LanewiseRuntimeTypeError(
                 f"needs_grad and needs_dual take a floating-point dtype, not {self.dtype}"
             )

@@ -36,7 +36,7 @@ class BufferView(Ndarray):
         if not 0 <= offset <= offset + size <= arr.shape[0]:
             raise ValueError(f"{size} elements from {offset} on do not lie in <{arr._title}>")
         element, strides = arr.element_shape, tuple(arr._strides)
-        _core.Array.__init__(self, arr.dtype.code, element, False)
+        _core.Array.__init__(self, arr.dtype._code, element, False)
         self._place(arr, offset * strides[0], [size, *element], strides, [0], [])
         self._learn(arr.dtype, element, (size,), range(len(strides)))
         arr._note_sharing()

@@ -159,7 +159,7 @@ class Field(Array):
 
     @property
     def _is_float(self) -> bool:
-        return self.dtype.code >= dtypes.f16.code
+        return self.dtype._code >= dtypes.f16._code
 
     @property
     def _title(self) -> str:
@@ -328,7 +328,7 @@ def float_fields() -> list[Field]:
 
 def _unplaced(kind: Any, dtype: dtypes.DType, element_shape: tuple[int, ...], name: str) -> Field:
     result = kind.__new__(kind)
-    _core.Array.__init__(result, dtype.code, element_shape, True)
+    _core.Array.__init__(result, dtype._code, element_shape, True)
     result._learn(dtype, element_shape, None, ())
     result.name, result._config = name, _runtime.config
     return result

@@ -48,7 +48,7 @@ class Part(_core.Array):
     _element_shape = ()
 
     def __init__(self, role: Role, dtype: dtypes.DType, needs: Sequence[Part]) -> None:
-        super().__init__(dtype.code, (), True)
+        super().__init__(dtype._code, (), True)
         self.dtype, self._role, self._needs = dtype, role, tuple(needs)
 
     def _companions(self) -> Sequence[Any]:
@@ -124,5 +124,5 @@ def place(array: Any, path: Sequence[Grid], home: Pool, offset: int, within: lis
 def stand_in(part: Part, path: Sequence[Grid], shape: Sequence[int], origin: Sequence[int]) -> None:
     """Place a part that stands for the cells at the end of a path, and holds nothing."""
     sparsity = (part._role, _levels(path), [0], [1])
-    nothing = _core.Array(dtypes.u8.code, (), [1], [0], [0], True)
+    nothing = _core.Array(dtypes.u8._code, (), [1], [0], [0], True)
     part._place(nothing, 0, shape, [0] * len(shape), origin or [0] * len(shape), [], sparsity)

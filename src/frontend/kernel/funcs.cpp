@@ -113,7 +113,7 @@ void check_array_argument(State& state, nb::handle name, const Value& value, nb:
   if (is_struct_array(value)) {
     wanted.attr("_check_structs")(struct_type_of(value));
     if (allows("ndim", nb::int_(type->rank()))) return;
-  } else if (type != nullptr && wanted.attr("struct_type").is_none() &&
+  } else if (type != nullptr && wanted.attr("_struct_type").is_none() &&
              allows("dtype", from_dtype(type->dtype)) && allows("ndim", nb::int_(type->rank())) &&
              allows("element_shape", from_shape(type->element)) &&
              allows("element_dim", nb::int_(type->element.rank))) {

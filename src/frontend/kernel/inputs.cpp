@@ -82,7 +82,7 @@ Value Inputs::value_of(int position) {
   const Value annotation = input.member.annotation;
   if (const auto* type = std::get_if<ir::Type>(&input.argument)) {
     if (is_instance(annotation, language().ndarray_type) &&
-        !annotation.attr("struct_type").is_none()) {
+        !annotation.attr("_struct_type").is_none()) {
       throw context_.error(ErrorKind::Type, "the argument '{}' must be an {}, not {}",
                            input.member.path, to_repr(annotation), describe(*type));
     }

@@ -21,7 +21,6 @@ using ir::DType;
 using ir::Opcode;
 
 /// A local lives on a thread's stack.
-constexpr std::int64_t kMaxComponents = 1 << 16;
 
 ir::Values all_to_ir(State& state, const Values& values) {
   ir::Values numbers;
@@ -176,11 +175,8 @@ ir::Shape checked_shape(State& state, const Values& extents) {
   for (int axis = 0; const Value& extent : extents) {
     sizes[axis++] = static_integer(state, extent, "the size of a vector or matrix");
   }
-  const auto [least, most] = std::ranges::minmax(sizes);
-  if (least < 0 || most > kMaxComponents || least * most > kMaxComponents) {
-    throw state.error(ErrorKind::Type, "a vector or matrix has 0 to {} components", kMaxComponents)
-        .help("keep larger data in a field");
-  }
+  for (const std::int64_t size : sizes) check_component_count(state, size);
+  check_component_count(state, sizes[0] * sizes[1]);
   return {static_cast<int>(extents.size()), static_cast<int>(sizes[0]), static_cast<int>(sizes[1])};
 }
 

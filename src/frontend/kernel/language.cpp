@@ -5,7 +5,7 @@ namespace lanewise::frontend::kernel {
 ir::DType to_dtype(nb::handle dtype) {
   const Value resolved =
       is_instance(dtype, language().dtype) ? nb::borrow(dtype) : language().resolve_scalar(dtype);
-  return static_cast<ir::DType>(nb::cast<int>(resolved.attr("code")));
+  return static_cast<ir::DType>(nb::cast<int>(resolved.attr("_code")));
 }
 
 Value from_dtype(ir::DType dtype) { return language().dtypes_by_code[static_cast<int>(dtype)]; }

@@ -4,6 +4,7 @@
 #include "frontend/kernel/members.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/record.h"
+#include "support/verbatim.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -44,13 +45,7 @@ struct Spec {
 
 }  // namespace
 
-void Message::append_text(std::string_view text) {
-  for (const char character : text) {
-    if (character == '%') format_ += '%';
-    // Compiled code passes the format as a C string.
-    if (character != '\0') format_ += character;
-  }
-}
+void Message::append_text(std::string_view text) { format_ += verbatim(text); }
 
 void Message::append(nb::handle value, const std::string& spec) {
   context_.check_stack();

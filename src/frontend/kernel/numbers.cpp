@@ -3,6 +3,7 @@
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/references.h"
 #include "frontend/record.h"
+#include "ir/limits.h"
 
 namespace lanewise::frontend::kernel {
 namespace {
@@ -53,6 +54,7 @@ ir::Value* assemble(Context& context, nb::handle sequence, std::optional<DType> 
   ir::Values parts;
   for (const Value& item : items_of(sequence)) {
     parts.push_back(dtype ? to_ir(context, item, *dtype) : to_ir(context, item));
+    check_component_count(context, std::ssize(parts) * parts.back()->type.shape().size());
     if (parts.back()->type.shape() != parts.front()->type.shape()) {
       throw context.error(ErrorKind::Type,
                           "the rows of a matrix must have one length, but these are {} and {}",
@@ -92,6 +94,13 @@ bool narrows(const ir::Value& value, DType to) {
 }
 
 }  // namespace
+
+void check_component_count(const Context& context, std::int64_t count) {
+  if (count >= 0 && count <= ir::kMaxComponents) return;
+  throw context
+      .error(ErrorKind::Type, "a vector or matrix has 0 to {} components", ir::kMaxComponents)
+      .help("keep larger data in a field");
+}
 
 bool is_static_scalar(nb::handle value) {
   return is_plain_scalar(value) ||

@@ -38,4 +38,7 @@ ir::Value* coerce(Context& context, ir::Value* value, const ir::Type& type);
 /// `coerce` for a store: checks the shape, and warns of narrowing.
 ir::Value* convert_for_store(Context& context, nb::handle value, const ir::Type& target);
 
+/// Throws unless a vector or matrix can have this many.
+void check_component_count(const Context& context, std::int64_t count);
+
 }  // namespace lanewise::frontend::kernel

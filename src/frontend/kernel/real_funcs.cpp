@@ -69,7 +69,7 @@ Value real_argument(State& state, nb::handle name, const Value& value, nb::handl
     return state.symbol(to_ir(state, value, type_of(annotation).dtype()));
   }
   if (!is_instance(annotation, language().ref)) return value;
-  const Value type = annotation.attr("type");
+  const Value type = annotation.attr("_target");
   if (refers_to(state, value, type)) return value;
   const bool is_variable = state.get<Reference>(value) != nullptr || is_struct(value);
   throw state

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontend/numpy/dialect.h"
+#include "support/verbatim.h"
 
 namespace lanewise::frontend::numpy {
 namespace {
@@ -18,7 +19,7 @@ const ClassifyArray kNoArrays = [](nb::handle) { return std::nullopt; };
 }  // namespace
 
 Message Message::operator<<(const std::string& text) && {
-  for (const char letter : text) format += letter == '%' ? "%%" : std::string(1, letter);
+  format += verbatim(text);
   return std::move(*this);
 }
 

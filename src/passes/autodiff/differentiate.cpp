@@ -6,6 +6,7 @@
 
 #include "ir/arrays.h"
 #include "ir/effects.h"
+#include "ir/limits.h"
 #include "passes/autodiff/forward.h"
 #include "passes/autodiff/prepare.h"
 #include "passes/autodiff/rehearsal.h"
@@ -15,16 +16,18 @@
 #include "passes/remove_dead_code.h"
 #include "passes/simplify/simplify.h"
 #include "support/compile_error.h"
+#include "support/in_parallel.h"
 
 namespace lanewise::passes::autodiff {
 namespace {
 
 using namespace ir;
 
-template <typename Work>
-auto explaining_refusals(const SiteTable& sites, const Work& work) {
+void explaining_refusals(const SiteTable& sites, const std::function<void()>& work) {
   try {
-    return work();
+    with_large_stack(work);
+  } catch (const OverLimit& excess) {
+    throw excess.located(sites);
   } catch (const Refusal& refusal) {
     const SiteInfo& site = sites[refusal.site];
     const std::string subject = site.subject.empty() ? "an array" : site.subject;
@@ -160,7 +163,7 @@ Module Differentiator::reverse(Start start, std::vector<std::size_t>* twins) con
 const Needs& Differentiator::needs(Start start) {
   std::optional<Needs>& known = needs_[start == Start::Inputs ? 1 : 0];
   if (known) return *known;
-  return known.emplace(explaining_refusals(sites_, [&] {
+  explaining_refusals(sites_, [&] {
     Plan plan(function_, activity_.value(), start);
     Function scratch("");
     Builder b(scratch);
@@ -176,8 +179,9 @@ const Needs& Differentiator::needs(Start start) {
     std::ranges::transform(reaches_of(function_, reads), reaches_of(function_, writes),
                            std::back_inserter(needs.risks),
                            [](const Reach& a, const Reach& c) { return std::pair(a, c); });
-    return needs;
-  }));
+    known = std::move(needs);
+  });
+  return known.value();
 }
 
 }  // namespace lanewise::passes::autodiff

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/arrays.h"
+#include "ir/limits.h"
 #include "passes/autodiff/forms.h"
 #include "passes/autodiff/linearize_factors.h"
 #include "passes/autodiff/order_updates.h"
@@ -82,6 +83,8 @@ void deliver(Builder& b, Value* result, const Type& type) {
 }
 
 Module flatten(const Module& module, const Request& request) {
+  const CallGraph graph(module);
+  check_limits(module, graph, graph.closes_cycle);
   const Function& source = module.entry();
   Module flat;
   Builder b(flat[flat.add(source.name)]);

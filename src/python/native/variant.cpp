@@ -183,8 +183,8 @@ const std::shared_ptr<const compiler::Executable>& Variant::executable_for(bool 
     return executable;
   }
   compiler::History history{.translation = std::exchange(translation_time_, 0)};
-  auto compiled =
-      session_->compile(translation_.module, {settings_.arguments_overlap, is_huge}, history);
+  auto compiled = session_->compile(translation_.module, translation_.sites,
+                                    {settings_.arguments_overlap, is_huge}, history);
   if (!executable) {  // Another thread may be running its own.
     executable = std::move(compiled);
     histories_[is_huge ? 1 : 0] = std::move(history);

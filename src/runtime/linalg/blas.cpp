@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
 #include <bit>
 #include <limits>
@@ -65,6 +66,10 @@ Blas& current() {
 std::mutex limit_mutex;
 int limit_holders = 0;
 int threads_before_limit = 1;
+
+// A child must not inherit the lock from a thread that it does not have.
+[[maybe_unused]] const int kForkHandler = pthread_atfork(
+    [] { limit_mutex.lock(); }, [] { limit_mutex.unlock(); }, [] { limit_mutex.unlock(); });
 
 }  // namespace
 
