@@ -22,6 +22,16 @@ bool implies_claim(const ir::Value* condition, const ir::Value* array) {
   return claim != nullptr && claim->operands[0] == array;
 }
 
+void prefetch(LaneBuilder& b, Value* address, std::int64_t lines) {
+  constexpr std::int64_t kLineBytes = 64;
+  for (std::int64_t line = 0; line < lines; ++line) {
+    // To be read, kept in every cache, and as data.
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
+                      {b.CreatePtrAdd(address, b.getInt64(line * kLineBytes)), b.getInt32(0),
+                       b.getInt32(3), b.getInt32(1)});
+  }
+}
+
 }  // namespace
 
 Emitter::Emitter(const ir::Function& source, llvm::Function& function, const Machine& machine)
@@ -207,6 +217,10 @@ void Emitter::emit_array(const ir::Op& op) {
   } else {
     words = in;
     words[0] = b_.CreateGEP(b_.memory_type(op.result()->dtype()), get(op.operands[0]), in[0]);
+    if (op.attributes.immediate != 0) {
+      Value* next = b_.CreateGEP(b_.memory_type(op.result()->dtype()), words[0], in[2]);
+      prefetch(b_, next, op.attributes.immediate);
+    }
   }
   words.resize(word_count(op.result()->type), b_.getInt64(0));
 }

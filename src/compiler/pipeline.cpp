@@ -29,6 +29,7 @@
 #include "passes/inline_calls.h"
 #include "passes/join_components.h"
 #include "passes/limit_recursion.h"
+#include "passes/loops/anchor_addresses.h"
 #include "passes/loops/collapse_loops.h"
 #include "passes/loops/hoist_guards.h"
 #include "passes/loops/inline_short_loops.h"
@@ -39,6 +40,8 @@
 #include "passes/loops/reuse_elements.h"
 #include "passes/loops/swap_buffers.h"
 #include "passes/loops/tile_loops.h"
+#include "passes/loops/trim_loops.h"
+#include "passes/loops/widen_subscripts.h"
 #include "passes/lower_arithmetic.h"
 #include "passes/lower_exits.h"
 #include "passes/lower_indices.h"
@@ -134,6 +137,7 @@ constexpr std::array kPipeline{
     PASS_ON(Cpu, choose_lanes),
     PASS_ON(Cpu, unroll_periods),
     PASS_ON(Cpu, hoist_guards),
+    PASS_ON(Cpu, widen_subscripts),
     PASS_ON(Gpu, choose_blocks),
 
     // Down to addresses and machine arithmetic.
@@ -148,6 +152,7 @@ constexpr std::array kPipeline{
     PASS_ON(Gpu, update_in_blocks),
     PASS_ON(Cpu, expand_math),
     PASS(hoist_invariants),
+    PASS_ON(Cpu, trim_loops),
 
     // Onto lanes.
     PASS_ON(Cpu, split_interior),
@@ -157,6 +162,7 @@ constexpr std::array kPipeline{
     PASS(lower_arithmetic),  // Comes late so that `split_interior` sees `i % n` whole.
     PASS(simplify),
     PASS_ON(Cpu, vectorize),
+    PASS_ON(Cpu, anchor_addresses),
     PASS_ON(Cpu, simplify),
     PASS_ON(Cpu, hoist_invariants),
     PASS_ON(Gpu, mark_read_only),
