@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from types import ModuleType
 from typing import Any
 
 from lanewise.compat import _missing
@@ -52,6 +53,9 @@ SOURCES: dict[str, tuple[str, ...]] = {
     "types.utils": ("lanewise.compat._predicates",),
 }
 
+# The module in which each name was found. Some programs ask for one at every step.
+_homes: dict[tuple[str, str], ModuleType] = {}
+
 
 def look_up(module: str, name: str) -> Any:
     """Return an attribute that one of Lanewise's modules does not define itself.
@@ -59,12 +63,15 @@ def look_up(module: str, name: str) -> Any:
     Raises:
         AttributeError: If there is none. The message names the feature, if it is a missing one.
     """
+    if (module, name) in _homes:
+        return getattr(_homes[module, name], name)
     path = module.partition(".")[2]
     if f"{path}.{name}".lstrip(".") in SOURCES:
         return importlib.import_module(f"{module}.{name}")
     if not name.startswith("__"):
         for source in map(importlib.import_module, SOURCES.get(path, ())):
             if name in _names_of(source):
+                _homes[module, name] = source
                 return getattr(source, name)
     fault = f"module {module!r} has no attribute {name!r}"
     raise AttributeError(_missing.explain(f"{module}.{name}") or fault)
