@@ -52,6 +52,7 @@ bench: extension .venv/bench.stamp .venv/mpi.stamp ## Time Lanewise beside its p
 	@tools/system_packages.sh test # For mpiexec.
 	@tools/system_packages.sh docc
 	@tools/system_packages.sh ispc
+	@tools/compat_venv.sh # For Genesis.
 	$(VENV_PYTHON) benchmarks/run.py --peers-python .venv-peers/bin/python $(ARGS)
 
 differential: extension ## Compare small programs' results with Quadrants'; ARGS=--record keeps them

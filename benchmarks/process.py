@@ -32,12 +32,13 @@ class Contender:
     Its name is that of a package, and after a comma may tell it from others of that package.
     """
 
-    def __init__(self, name, python, threads, worker=WORKER, variables=()):
+    def __init__(self, name, python, threads, worker=WORKER, variables=(), timeout=TIMEOUT_SECONDS):
         self.name = name
         self.python = python
         self.threads = threads
         self._worker = worker
         self._variables = dict(variables)
+        self._timeout = timeout
         self._process = None
 
     def __enter__(self):
@@ -88,9 +89,9 @@ class Contender:
     def _exchange(self, message):
         with contextlib.suppress(BrokenPipeError):  # A dead process is found by the read.
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
-        if not select.select([self._process.stdout], [], [], TIMEOUT_SECONDS)[0]:
+        if not select.select([self._process.stdout], [], [], self._timeout)[0]:
             self.close()
-            raise Failure("hung", f"no answer in {TIMEOUT_SECONDS} s")
+            raise Failure("hung", f"no answer in {self._timeout} s")
         if line := self._process.stdout.readline():
             return json.loads(line)
         status = self._process.wait()

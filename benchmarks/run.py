@@ -15,6 +15,7 @@ from pathlib import Path
 
 import applications
 import exchange
+import genesis_steps
 import gradients
 import measure
 import native
@@ -34,7 +35,7 @@ ELEVEN = [w.name for w in workloads.KERNELS if not w.variant_of]
 TEN = [a.name for a in applications.APPLICATIONS]
 SELECTABLE = [*ELEVEN, "settings", "sizes", *TEN]
 SELECTABLE += ["overheads", "simulator", "examples", "native", "gradients", "sparse"]
-SELECTABLE += ["ranks"]
+SELECTABLE += ["ranks", "genesis"]
 GROUPS = {"workloads": ELEVEN, "applications": TEN}
 # These force a slow path on NumPy's BLAS.
 UNWANTED_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -228,9 +229,9 @@ class Session(contextlib.ExitStack):
             self.tables.append(exchange.table_from(options.peers_python, options.repeats))
 
     def programs(self):
-        for name, run in (("native", native.run), ("ranks", ranks.run)):
+        for name, part in (("native", native), ("ranks", ranks), ("genesis", genesis_steps)):
             if name in self.options.only:
-                text, rows = run(self.options, announce)
+                text, rows = part.run(self.options, announce)
                 self.tables.append(text)
                 self.rows += rows
 

@@ -89,3 +89,16 @@ def test_targets_and_chart_follow_the_times(module, tmp_path):
     ]
     module("chart").save(tmp_path / "chart.svg", kernels, {}, "a machine")
     assert (tmp_path / "chart.svg").read_text().count(">4.0x<") == 11
+
+
+def test_genesis_gets_no_time_for_states_that_differ(module):
+    judge = module("genesis_steps").judge
+    theirs = {"position": np.array([1.0, 10.0]), "seconds_step": 3.0}
+
+    def ours(position):
+        outcome = {"position": np.array([position, 10.0]), "seconds_step": 1.0}
+        return judge({"lanewise": outcome, "quadrants": theirs})["lanewise"]
+
+    assert ours(1.001) == 1.0
+    assert "position by 1e-02" in str(ours(1.1))
+    assert ours(np.nan).label == "wrong"

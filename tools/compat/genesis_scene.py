@@ -10,6 +10,9 @@ import numpy as np
 
 STEPS = 200
 STEPS_PER_SAMPLE = 10
+SAMPLES = STEPS // STEPS_PER_SAMPLE
+# As shares of the largest value that Quadrants gives, at any sample.
+TOLERANCES = {"position": 2e-4, "velocity": 2e-3, "contact_force": 1e-3}
 
 
 def robot(gs, environments):
@@ -24,7 +27,7 @@ def robot(gs, environments):
     angles = {"hip": 0.0, "thigh": 0.8, "calf": -1.5}
     stance = np.tile([angles[joint.name.split("_")[1]] for joint in joints], (environments, 1))
     dog.set_dofs_position(stance, motors)
-    dog.set_pos([(0, 0, 0.36 + 0.001 * k) for k in range(environments)])
+    dog.set_pos([(0, 0, 0.36 + 0.064 * k / environments) for k in range(environments)])
     dog.set_dofs_kp([60.0] * len(motors), motors)
     dog.set_dofs_kv([2.0] * len(motors), motors)
     for step in range(STEPS):
@@ -67,6 +70,52 @@ def mpm(gs, environments):
 SCENES = {"robot": robot, "mpm": mpm}
 
 
+def start(mode):
+    """Return Genesis, set to keep its state in fields or in ndarrays."""
+    import genesis as gs
+
+    gs.init(backend=gs.cpu, seed=0, performance_mode=mode == "field", logging_level="warning")
+    return gs
+
+
+class Simulation:
+    """A scene that has been built, with the times and states of its steps so far."""
+
+    def __init__(self, gs, scene, environments):
+        self._stages = SCENES[scene](gs, environments)
+        build = next(self._stages)
+        begin = time.perf_counter()
+        build()
+        self._build_time = time.perf_counter() - begin
+        self._step_times, self._samples = [], []
+
+    def advance(self):
+        """Step to the next sample, and take it."""
+        for _ in range(STEPS_PER_SAMPLE):
+            begin = time.perf_counter()
+            read = next(self._stages)
+            self._step_times.append(time.perf_counter() - begin)
+        self._samples.append({name: np.array(value.tolist()) for name, value in read().items()})
+
+    def save(self, path):
+        states = {name: np.stack([s[name] for s in self._samples]) for name in self._samples[0]}
+        step_time = np.median(self._step_times)
+        np.savez(path, **states, seconds_build=self._build_time, seconds_step=step_time)
+
+
+def errors_of(ours, theirs):
+    """Return the error of each state that two simulations have saved."""
+    return {
+        name: np.abs(ours[name] - theirs[name]).max() / np.abs(theirs[name]).max()
+        for name in TOLERANCES
+        if name in theirs
+    }
+
+
+def are_tolerable(errors):
+    return all(error <= TOLERANCES[name] for name, error in errors.items())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -75,29 +124,10 @@ def main():
     add("environments", type=int)
     add("output", help="the .npz file to write")
     options = parser.parse_args()
-
-    import genesis as gs
-
-    gs.init(
-        backend=gs.cpu, seed=0, performance_mode=options.mode == "field", logging_level="warning"
-    )
-    stages = SCENES[options.scene](gs, options.environments)
-    build = next(stages)
-    begin, begin_cpu = time.perf_counter(), time.process_time()
-    build()
-    times = {"build": time.perf_counter() - begin, "build_cpu": time.process_time() - begin_cpu}
-
-    samples, step_times = [], []
-    begin = time.perf_counter()
-    for step, read in enumerate(stages, start=1):
-        step_times.append(time.perf_counter() - begin)
-        if step % STEPS_PER_SAMPLE == 0:
-            samples.append({name: np.array(value.tolist()) for name, value in read().items()})
-        begin = time.perf_counter()
-    times["step"] = np.median(step_times)
-    print(times)
-    states = {name: np.stack([sample[name] for sample in samples]) for name in samples[0]}
-    np.savez(options.output, **states, **{f"seconds_{name}": t for name, t in times.items()})
+    simulation = Simulation(start(options.mode), options.scene, options.environments)
+    for _ in range(SAMPLES):
+        simulation.advance()
+    simulation.save(options.output)
 
 
 if __name__ == "__main__":

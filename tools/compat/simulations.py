@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .examples import cause_of
+from .genesis_scene import TOLERANCES, are_tolerable, errors_of
 
 SCENES = [
     ("robot", "ndarray", 1),
@@ -18,8 +19,6 @@ SCENES = [
     ("mpm", "ndarray", 1),
     ("mpm", "field", 1),
 ]
-# As shares of the largest value that Quadrants gives, at every tenth step.
-TOLERANCES = {"position": 2e-4, "velocity": 2e-3, "contact_force": 1e-3}
 BUILD_SPEEDUP = 3
 SECONDS = 1800
 
@@ -47,17 +46,12 @@ def compare(ours, theirs):
     """Return a row's cells, and whether it has met its marks."""
     for name, outcome in (("Lanewise", ours), ("Quadrants", theirs)):
         if isinstance(outcome, str):
-            return [f"fails under {name}: {outcome}", "", "", ""], False
-    errors = {
-        name: np.abs(ours[name] - theirs[name]).max() / np.abs(theirs[name]).max()
-        for name in TOLERANCES
-        if name in theirs
-    }
-    agrees = all(error <= TOLERANCES[name] for name, error in errors.items())
-    cells = [
-        ", ".join(f"{error:.0e}" for error in errors.values()) + ("" if agrees else ": differs")
-    ]
-    for name, scale in (("build", 1), ("build_cpu", 1), ("step", 1e3)):
+            return [f"fails under {name}: {outcome}", "", "", "", ""], False
+    errors = errors_of(ours, theirs)
+    agrees = are_tolerable(errors)
+    cells = [f"{errors[name]:.0e}" if name in errors else "" for name in TOLERANCES]
+    cells[0] += "" if agrees else ": differs"
+    for name, scale in (("build", 1), ("step", 1e3)):
         cells.append(" / ".join(f"{scale * s[f'seconds_{name}']:.3g}" for s in (ours, theirs)))
     return cells, agrees and theirs["seconds_build"] >= BUILD_SPEEDUP * ours["seconds_build"]
 
@@ -76,8 +70,8 @@ def run(options):
         cells, has_passed = compare(ours, theirs)
         rows.append(f"| `{name}` | {' | '.join(cells)} |")
         verdicts.append(has_passed)
-        print(f"{name}: {cells[0]}", file=sys.stderr, flush=True)
-    print("\nTimes are Lanewise's / Quadrants'.\n")
-    print("| Genesis scene | Errors | Cold build (s) | Its CPU time (s) | Step (ms) |")
-    print("|---|---|---|---|---|", *rows, sep="\n")
+        print(f"{name}: {'passes' if has_passed else 'fails'}", file=sys.stderr, flush=True)
+    print("\nThe first figures are errors. Times are Lanewise's / Quadrants'.\n")
+    print("| Genesis scene | Position | Velocity | Contact force | Cold build (s) | Step (ms) |")
+    print("|---|---|---|---|---|---|", *rows, sep="\n")
     return all(verdicts)
