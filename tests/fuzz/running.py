@@ -17,6 +17,7 @@ from fuzz.tree import shrink
 def outcomes(program, calls, **options):
     if options.get("arch") is lw.cuda:
         driver.load()
+        driver.clear_fault()  # Or else one program's would be blamed on all later ones.
     else:
         options["cpu_max_num_threads"] = 1 if program.is_ordered else 2
     usual = {"arch": lw.cpu, "offline_cache": False, "num_compile_threads": 1}
