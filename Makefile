@@ -7,9 +7,9 @@ export PATH := $(shell source tools/common.sh && echo "$$PATH")
 # Without bytecode, each of the hundreds of interpreters that tests start compiles NumPy anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help setup build extension test test-asan test-numpy1 demo bench differential compare lint format wheel check-wheel clean
+.PHONY: help setup build extension test sanitize test-numpy1 demo bench differential compare lint format wheel check-wheel clean
 .PHONY: docs gallery
-.PHONY: fuzz fuzz-gradients check-ptx compat gpu-bundle
+.PHONY: fuzz fuzz-peer fuzz-planted fuzz-readers fuzz-gradients check-ptx compat gpu-bundle
 .NOTPARALLEL: # Ninja and pytest use every core already, and installers must not overlap.
 
 help: ## List the targets
@@ -27,14 +27,24 @@ test: build ## Run all tests; ARGS go to pytest
 	$(BUILD)/lanewise-tests --gtest_brief=1
 	$(VENV_PYTHON) -m pytest --numprocesses=auto $(ARGS)
 
-test-asan: needs-test ## Create, share and drop arrays at random under AddressSanitizer
-	@tools/test_asan.sh
+sanitize: $(BUILD)/test.stamp ## Run all tests under the sanitisers; ARGS go to pytest
+	@tools/sanitize.sh $(ARGS)
 
 test-numpy1: extension ## Run the tests of sharing with NumPy under NumPy 1.26
 	@tools/test_numpy1.sh
 
 fuzz: build ## Compare back ends on random kernels until one fails; ARGS="--seconds 600" or "--count N"
-	PYTHONPATH=tests LANEWISE_OFFLINE_CACHE=0 $(VENV_PYTHON) -m fuzz $(ARGS)
+	PYTHONPATH=tests $(VENV_PYTHON) -m fuzz $(ARGS)
+
+fuzz-peer: build ## Compare random integer kernels with Quadrants; ARGS as for fuzz
+	@tools/peers_venv.sh
+	PYTHONPATH=tests $(VENV_PYTHON) -m fuzz --peers-python .venv-peers/bin/python $(ARGS)
+
+fuzz-planted: build ## Show that fuzzing finds three bugs planted in a scratch copy
+	PYTHONPATH=tests $(VENV_PYTHON) -m fuzz.planted
+
+fuzz-readers: build ## Give the IR parser and the cache damaged input; ARGS=--gtest_repeat=1000
+	$(BUILD)/lanewise-tests --gtest_filter='Fuzz*' --gtest_brief=1 --gtest_break_on_failure --gtest_repeat=100 $(ARGS)
 
 fuzz-gradients: build ## Check random kernels' gradients on each back end; ARGS="--seconds 600"
 	PYTHONPATH=tests $(VENV_PYTHON) -m autodiff $(ARGS)

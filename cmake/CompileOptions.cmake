@@ -9,8 +9,16 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-if(NOT CMAKE_BUILD_TYPE)
+set(LANEWISE_SANITIZE "" CACHE STRING "What to instrument all code with, as -fsanitize takes it")
+if(LANEWISE_SANITIZE)
+  # -Og compiles as quickly as -O0. GCC's warnings misread instrumented code.
+  add_compile_options(-Og -g1 -w -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS
+    -fsanitize=${LANEWISE_SANITIZE} -fno-sanitize-recover=all
+    -fno-sanitize=vptr) # It needs the type information that LLVM may be built without.
+  add_link_options(-fsanitize=${LANEWISE_SANITIZE})
+elseif(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O1)
+  set(LANEWISE_HOT_OPTIONS -O2)
 endif()
 
 add_library(lanewise_options INTERFACE)

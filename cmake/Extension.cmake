@@ -10,7 +10,9 @@ set_target_properties(_core PROPERTIES LINK_DEPENDS "${export_map}")
 
 # Users' machines may have an older libstdc++ and glibc than this one. libgcc stays shared, since
 # a process must have one unwinder, and its static copy would itself need glibc 2.35.
-target_link_options(_core PRIVATE -static-libstdc++)
+if(NOT LANEWISE_SANITIZE) # A sanitiser has to replace operator new.
+  target_link_options(_core PRIVATE -static-libstdc++)
+endif()
 target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/glibc_compat.cpp")
 # Its conversions of halves, which only GCC 12 and later have, come from the archive that has no unwinder.
 string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lgcc")
@@ -19,18 +21,7 @@ target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/no_exit_destructors.cpp"
 
 if(LANEWISE_WHEEL)
   install(TARGETS _core LIBRARY DESTINATION lanewise)
-else()
+elseif(NOT LANEWISE_SANITIZE)
   set_target_properties(_core PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/lanewise")
-endif()
-
-# The layers that own, lend and borrow arrays are instrumented. The rest keep their objects in
-# ccache, and the sanitiser still sees their allocations. The result stays out of the package.
-option(LANEWISE_ASAN "Build the extension with AddressSanitizer" OFF)
-if(LANEWISE_ASAN)
-  foreach(layer IN ITEMS lanewise_runtime lanewise_python)
-    target_compile_options(${layer} PRIVATE -O1 -g1 -fsanitize=address -fno-omit-frame-pointer -w)
-  endforeach()
-  target_link_options(_core PRIVATE -fsanitize=address)
-  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()

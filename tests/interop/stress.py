@@ -3,7 +3,7 @@
 Usage: stress.py SEED STEPS LIBRARY...
 
 Every block of memory is filled with a number of its own, which each handle must go on showing.
-The program ends with views alive, and with threads that are still dropping them. `make test-asan`
+The program ends with views alive, and with threads that are still dropping them. `make sanitize`
 runs it under AddressSanitizer.
 """
 

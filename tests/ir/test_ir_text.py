@@ -17,11 +17,12 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+OPT = os.environ.get("LANEWISE_OPT", ROOT / "build/dev/lanewise-opt")
 EXPECT = "// expect:\n"
 
 
 def lanewise_opt(text, *flags):
-    command = [ROOT / "build/dev/lanewise-opt", *flags, "-"]
+    command = [OPT, *flags, "-"]
     return subprocess.run(command, input=text, capture_output=True, text=True, check=False)
 
 

@@ -151,6 +151,7 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / res
 """
 
 
+@pytest.mark.unsanitized
 def test_fused_expression_allocates_only_its_result(tmp_path):
     (tmp_path / "peak.py").write_text(PEAK_MEMORY)
     assert float(subprocess.check_output([sys.executable, tmp_path / "peak.py"])) < 1.2

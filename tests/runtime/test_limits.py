@@ -69,17 +69,20 @@ def on_a_small_stack(source, kibibytes):
     """)
 
 
+@pytest.mark.unsanitized
 def test_compiling_needs_little_of_the_callers_stack(run_script):
     source = kernel("for i in x:\n    x[i] = lw.sin(x[i] * 0) + 2")
     assert run_script(on_a_small_stack(source, 64)) == "80.0\n"
 
 
+@pytest.mark.unsanitized
 def test_code_too_deep_for_a_small_stack_is_refused(run_script):
     output = run_script(on_a_small_stack(kernel("descend(x, 199)", DESCENT), 256))
     assert "too deeply for this thread's stack" in output
 
 
 @pytest.mark.parametrize("place", ["serial code", "a parallel loop"])
+@pytest.mark.unsanitized
 def test_local_arrays_may_be_larger_than_the_stack(run_script, place):
     lines = [
         *(f"a{k} = lw.Vector.zero(lw.f64, 65536)\na{k}[int(x[i])] = {k}" for k in range(20)),

@@ -38,6 +38,7 @@ def run(run_script):
     return lambda body: run_script(textwrap.dedent(SCARCITY) + textwrap.dedent(body)).split()
 
 
+@pytest.mark.unsanitized
 def test_every_kind_of_allocation_can_fail(run):
     output = run("""
         import copy
@@ -71,6 +72,7 @@ def test_every_kind_of_allocation_can_fail(run):
     assert output == ["MemoryError"] * 8 + ["1.0", "0"]
 
 
+@pytest.mark.unsanitized
 def test_a_compile_with_no_memory_raises_and_can_be_repeated(run):
     output = run("""
         lw.init()
@@ -83,6 +85,7 @@ def test_a_compile_with_no_memory_raises_and_can_be_repeated(run):
     assert output == ["MemoryError", "MemoryError", "1000000.0"]
 
 
+@pytest.mark.unsanitized
 def test_a_loop_runs_when_no_worker_can_start(run):
     output = run("""
         lw.init(cpu_max_num_threads=16)
@@ -94,6 +97,7 @@ def test_a_loop_runs_when_no_worker_can_start(run):
     assert output == ["1000000.0"]
 
 
+@pytest.mark.unsanitized
 def test_endless_printing_ends(run):
     output = run("""
         import sys
