@@ -68,6 +68,14 @@ CASES = {
         """,
     ),
     "transpose": ("lies crosswise", True, "return a.T + b"),
+    "buffer": (
+        "made once, ahead of the loop",
+        True,
+        """
+        for i in range(1, n):
+            a[i, 1:] += a[i, :-1] - a[i - 1, 1:]
+        """,
+    ),
     "rank_one": (SWEPT, True, "a += np.outer(v, v); return (2 * v) @ a"),
     "rank_one_then_rows": (SWEPT, True, "a[:-2] -= np.outer(v[2:], v); return a @ v"),
     "rank_one_read_between": (SWEPT, False, "a += np.outer(v, v); v += a[-1]; return v @ a"),
@@ -84,7 +92,7 @@ def test_transformation(name):
     remark, is_made, body = CASES[name]
     body = body if "\n" in body else f"\n        {body}"
     function, compiled = define(f"\n    def f(a, b, c, v, n, steps):{body}"), None
-    for n, steps in [(70, 3), (33, 2), (2, 1), (1, 1), (9, 0)]:
+    for n, steps in [(70, 3), *[(401, 1)] * (name == "transpose"), (33, 2), (2, 1), (1, 1), (9, 0)]:
 
         def arguments():
             a, b, c = np.random.default_rng(0).integers(-4, 5, (3, n, n)) / 2
@@ -127,7 +135,8 @@ def test_bands_of_private_bins_add_up(target):
     def counts(x, weights, keys):
         return *histograms(x, weights), np.bincount(keys, weights)
 
-    assert "serial loop" not in assert_agrees(counts, arguments, target).report()
+    report = assert_agrees(counts, arguments, target).report()
+    assert "private bins" in report and "serial loop" not in report
 
 
 def chosen(x, mask):
@@ -139,3 +148,18 @@ def test_packing_joins_its_bands(target):
     for length, share in [(9001, 0.5), (9001, 0.0003), (6144, 1), (6143, 0), (0, 1)]:
         x, mask = rng.random(length), rng.random(length) < share
         assert_agrees(chosen, lambda: (x.copy(), mask.copy()), target, compiled=compiled)
+
+
+def binned(x, count, low, high):
+    return np.histogram(x, count), np.histogram(x, count, (low, high))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int32])
+def test_values_beside_edges_fall_in_numpys_bins(dtype):
+    compiled, rng = lw.native(binned), np.random.default_rng(0)
+    for _ in range(40):
+        count, low = int(rng.integers(1, 300)), rng.uniform(-900, 900)
+        high = low + 10 ** rng.uniform(0, 4)
+        edges = np.linspace(low, high, count + 1).astype(dtype)
+        x = np.concatenate([edges, np.nextafter(edges, -np.inf), np.nextafter(edges, np.inf)])
+        assert_agrees(binned, lambda: (x.astype(dtype), count, low, high), None, compiled=compiled)

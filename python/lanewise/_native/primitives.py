@@ -197,6 +197,11 @@ def uncopied(array: Any, /) -> Any:
     """Return what it is yet to be copied from, to be read at once; or else the array itself."""
 
 
+@primitive
+def remark(text: str, /) -> Any:
+    """Add a line to the function's report."""
+
+
 # ---- Writing
 
 

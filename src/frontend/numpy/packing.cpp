@@ -85,6 +85,7 @@ class Packer {
 }  // namespace
 
 View pack(State& state, const View& mask, const View& values) {
+  state.remark("the chosen elements are packed, in bands that run in parallel");
   return Packer(state, mask).pack(values);
 }
 

@@ -273,6 +273,11 @@ const std::unordered_map<std::string, Primitive> kPrimitives{
      [](State& s, Values& in) {
        return make_dynamic(pack(s, view_of(s, in[0]), view_of(s, in[1])));
      }},
+    {"remark",
+     [](State& s, Values& in) -> Value {
+       s.remark(to_text(in[0]));
+       return nb::none();
+     }},
     {"count_up", [](State& s, Values& in) { return make_dynamic(count_up(s, to_int(s, in[0]))); }},
     {"gather",
      [](State& s, Values& in) {

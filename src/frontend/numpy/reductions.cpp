@@ -89,7 +89,7 @@ void multiply_matrices(State& state, const View& target, const View& left, const
   ir::Value* one = convert(state, state.z.emit(1), target.element());
   ir::matmul(state.builder(), c, a, b, one);
   if (share_sweep(state, target, left, right)) return;
-  state.remark("a matrix product, which BLAS computes unless it is small or of integers");
+  state.remark("a matrix product, which BLAS computes unless it is small, thin or of integers");
 }
 
 ir::Value* factorize(State& state, Opcode code, const View& target, const View& matrix) {

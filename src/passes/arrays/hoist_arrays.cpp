@@ -1,10 +1,10 @@
 #include "passes/arrays/hoist_arrays.h"
 
-#include <algorithm>
 #include <unordered_set>
 #include <vector>
 
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 
 namespace lanewise::passes {
@@ -80,11 +80,10 @@ class ArrayHoister : public Rewriter {
 }  // namespace
 
 void hoist_arrays(Function& function, Context& context) {
-  bool has_work = false;
-  walk(function.body(), [&](const Op& op) {
-    has_work = has_work || (op.code == Opcode::Alloc && enclosing(op, Opcode::For) != nullptr);
-  });
-  if (has_work) rewrite_with<ArrayHoister>(function, context);
+  const auto repeats = [](const Op& op) {
+    return op.code == Opcode::Alloc && enclosing(op, Opcode::For) != nullptr;
+  };
+  if (any_op(function.body(), repeats)) rewrite_with<ArrayHoister>(function, context);
 }
 
 }  // namespace lanewise::passes

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <span>
 #include <unordered_map>
 
 #include "ir/arrays.h"
+#include "ir/search.h"
 #include "passes/loops/subscripts.h"
 
 namespace lanewise::passes {
@@ -97,19 +97,16 @@ class SiteFinder {
     const auto is_hidden = [&](const Value* value) {
       return value->type.is_array() && dependences_.may_overlap(value, array);
     };
-    bool has_other = std::ranges::any_of(loop.operands, is_hidden);
-    const auto inspect = [&](const Op& op) {
-      for (const Region* region : op.regions)
-        has_other = has_other || std::ranges::any_of(region->yields, is_hidden);
-    };
-    inspect(loop);
-    walk_inside(loop, [&](const Op& op) {
-      inspect(op);
+    const auto hides_it = [&](const Op& op) {
+      const auto yields_it = [&](const Region* region) {
+        return std::ranges::any_of(region->yields, is_hidden);
+      };
       const bool is_direct =
           (is_access(op.code) || op.code == Opcode::Extent) && op.operands[0] == array;
-      has_other = has_other || (!is_direct && std::ranges::any_of(op.operands, is_hidden));
-    });
-    return !has_other;
+      return std::ranges::any_of(op.regions, yields_it) ||
+             (!is_direct && std::ranges::any_of(op.operands, is_hidden));
+    };
+    return !hides_it(loop) && !any_op_inside(loop, hides_it);
   }
 
   /// `op` may be a store that copies.

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "ir/arrays.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 #include "passes/loops/nests.h"
 #include "passes/loops/subscripts.h"
 #include "passes/loops/sweep_chain.h"
 #include "passes/loops/sweep_nest.h"
+#include "passes/outline/gpu_task.h"
 
 namespace lanewise::passes {
 namespace {
@@ -24,14 +26,14 @@ using Ops = std::vector<const Op*>;
 constexpr std::int64_t kLinesWidth = 16;
 constexpr std::int64_t kColumnsWidth = 32;
 constexpr std::int64_t kTransposeWidth = 64;
+/// With so few points, a transposed array stays in the cache as a whole.
+constexpr std::int64_t kCachedPoints = 1 << 16;
 
 /// Whether some access to memory from outside `loop` is as `holds` says.
 bool has_access(const Op& loop, const std::function<bool(const Op&)>& holds) {
-  bool found = false;
-  walk_inside(loop, [&](const Op& op) {
-    found = found || (is_access(op.code) && !is_defined_inside(*op.operands[0], loop) && holds(op));
+  return any_op_inside(loop, [&](const Op& op) {
+    return is_access(op.code) && !is_defined_inside(*op.operands[0], loop) && holds(op);
   });
-  return found;
 }
 
 /// Whether an access has neighbouring columns along `across`, and an inner loop goes down them.
@@ -113,7 +115,9 @@ class Tiler : public Rewriter {
     Ops sweeps;
     std::size_t axis;
     std::vector<const Value*> temporaries{};
-    Values point{};  ///< With the strip's first index on `axis`.
+    bool goes_first = false;    ///< In the new loop's box. Otherwise it keeps its axis's place.
+    Value* is_whole = nullptr;  ///< If this holds, one strip takes all of the axis.
+    Values point{};             ///< With the strip's first index on `axis`.
     Value* end = nullptr;
   };
 
@@ -169,8 +173,11 @@ class Tiler : public Rewriter {
     }
     const std::optional<Cut> cut = find_cut(loop);
     if (!cut) return false;
-    explain(loop, cut->width, fmt::format("so that {}", cut->gain));
-    for_each_strip({{&loop}, cut->axis}, cut->width, [&] { visit(loop); }, /*goes_first=*/true);
+    explain(loop, cut->width, cut->gain);
+    Strip strip{.sweeps = {&loop}, .axis = cut->axis, .goes_first = true};
+    if (cut->width == kTransposeWidth)
+      strip.is_whole = count_iterations(b, map(loop.operands)) <= kCachedPoints;
+    for_each_strip(strip, cut->width, [&] { visit(loop); });
     return true;
   }
 
@@ -179,9 +186,8 @@ class Tiler : public Rewriter {
     context_.remarks.push_back({loop.site, fmt::format("tiled in strips of {}: {}", width, gain)});
   }
 
-  /// The new loop has the other axes of the box too, and the strips as its first or its last.
-  void for_each_strip(Strip strip, std::int64_t width, const std::function<void()>& fill,
-                      bool goes_first = false) {
+  /// The new loop has the other axes of the box too.
+  void for_each_strip(Strip strip, std::int64_t width, const std::function<void()>& fill) {
     const Op& model = *strip.sweeps[0];
     const auto axis = static_cast<std::ptrdiff_t>(strip.axis);
     Values box = map(model.operands);
@@ -191,16 +197,17 @@ class Tiler : public Rewriter {
     for (const Op* sweep : strip.sweeps) end = max(end, map(sweep->operands[(2 * strip.axis) + 1]));
     b.site = model.site;
     box[2 * strip.axis] = b.zero(DType::I64);
-    box[(2 * strip.axis) + 1] =
-        (max(end, begin) - begin + (width - 1)).apply(Opcode::FloorDiv, width);
-    if (goes_first)
+    const Expr is_whole(b, strip.is_whole != nullptr ? strip.is_whole : b.boolean(false));
+    const Expr count = (max(end, begin) - begin + (width - 1)).apply(Opcode::FloorDiv, width);
+    box[(2 * strip.axis) + 1] = select(is_whole, 1, count);
+    if (strip.goes_first)
       std::rotate(box.begin(), box.begin() + (2 * axis), box.begin() + (2 * axis) + 2);
     Region* body = b.region(types_of(model.regions[0]->arguments), [&](ValueSpan indices) {
       Values& point = strip.point = {indices.begin(), indices.end()};
-      if (goes_first) std::rotate(point.begin(), point.begin() + 1, point.begin() + axis + 1);
+      if (strip.goes_first) std::rotate(point.begin(), point.begin() + 1, point.begin() + axis + 1);
       const Expr first = begin + (Expr(b, point[strip.axis]) * width);
       point[strip.axis] = first;
-      strip.end = min(first + width, end);
+      strip.end = select(is_whole, end, min(first + width, end));
       strip_ = std::move(strip);
       fill();
       strip_.reset();
@@ -252,9 +259,7 @@ class Tiler : public Rewriter {
 }  // namespace
 
 void tile_loops(Function& function, Context& context) {
-  bool has_box = false;
-  walk(function.body(), [&](const Op& op) { has_box = has_box || is_free_box(op); });
-  if (!has_box || context.is_large || context.is_callee) return;
+  if (context.is_large || context.is_callee || !any_op(function.body(), is_free_box)) return;
   bool has_changed = false;
   rewrite_with<Tiler>(function, context, has_changed);
   if (has_changed) tidy(function, context);

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lanewise._native.library.axes import Array, Scalar
-from lanewise._native.primitives import constant, convert, index
+from lanewise._native.primitives import constant, convert, index, remark
 from lanewise._native.registry import implements
 
 # A band has this many values for each of its bins, and some more, so that merging costs little.
@@ -25,6 +25,7 @@ def totals(a: Array, weights: Array, count: int, add: Any, *details: Any) -> Arr
     dtype = np.dtype(np.int64) if weights is None else np.result_type(weights, np.float64)
     bands = min(len(a) // (VALUES_PER_BIN * count + LEAST_BAND) + 1, MOST_BANDS)
     length = len(a) // bands + 1
+    remark("the values go in bands, each with private bins")
     partial = np.zeros((bands, count), dtype)
     for band in range(bands):
         for k in range(max(band * length, 0), min((band + 1) * length, len(a))):
