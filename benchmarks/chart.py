@@ -29,7 +29,7 @@ def draw_bars(axes, title, series):
     axes.set_yticks(range(len(rows)), rows)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.set_title(title, loc="left")
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=len(series), frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
 
 
