@@ -8,7 +8,10 @@ import pytest
 PYTHON = os.environ.get("PEERS_PYTHON", ".venv-peers/bin/python")
 
 USES = """
+    import warnings
     import numpy as np
+
+    warnings.filterwarnings("ignore", module="triton")
 
     x = np.arange(10**6, dtype=np.float64)
 
