@@ -66,7 +66,7 @@ REPEATED = {
 def test_resident_memory_is_flat(run, show, name):
     before, after = map(int, run(PRELUDE, REPEATED[name]).split())
     show(f"{name}: {before} KiB resident before, {after - before:+} KiB after")
-    assert after - before < 1024
+    assert after - before < 2048  # The allocator settles in steps of about a megabyte.
 
 
 def test_arrays_past_four_gibibytes(run, show):
