@@ -240,15 +240,15 @@ class Splitter : public Rewriter {
 
     const Interior interior(loop);
     const Savings savings(loop, interior);
-    const std::vector<Values> tests = find_early_tests(loop, interior, context_);
-    std::size_t test_count = 0;
-    for (const Values& stage : tests) test_count += stage.size();
-    if (test_count >= kMinEarlyTests && !savings.has_loop)
-      return speculate(loop, interior, tests, savings.accesses >= kManyAccesses);
     if (savings.are_negligible()) {
       return void(
           b.parallel(map(loop.operands), copy_region(body), {.lanes = loop.attributes.lanes}));
     }
+    const std::vector<Values> tests = find_early_tests(loop, interior, context_);
+    std::size_t test_count = 0;
+    for (const Values& stage : tests) test_count += stage.size();
+    if (test_count >= kMinEarlyTests)
+      return speculate(loop, interior, tests, savings.accesses >= kManyAccesses);
     edge.rare = savings.accesses >= kManyAccesses;
     // Without mask registers, masking whole vectors costs more than a few short scalar iterations.
     if (!has_masks_ && savings.moves_aggregates && !savings.has_loop && size <= kShortBody &&
