@@ -83,6 +83,31 @@ class Accessor {
     scatter_elements(b_, lane_addresses(at_.offset), rows, write);
   }
 
+  /// Scatters if `may` holds and the lanes are not mostly idle, and otherwise calls `instead`. A
+  /// loop over the active lanes ends unpredictably, so idle ones rather add zero where another
+  /// adds.
+  void scatter_sums(const Parts& rows, Value* may, const PieceWriter& add,
+                    const std::function<Parts()>& instead) {
+    Parts usual{may, at_.offset};
+    usual.append(rows);
+    const auto pad = [&] {
+      Value* active = b_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, b_.lane_set(at_.mask));
+      Parts padded{b_.CreateAnd(may, b_.CreateICmpUGT(active, b_.getInt64(lanes_ / 4))),
+                   with_stand_ins(usual[1])};
+      const auto sum = is_float(at_.dtype) ? llvm::Instruction::FAdd : llvm::Instruction::Add;
+      for (Value* row : rows)
+        padded.push_back(
+            b_.blend(at_.mask, row, llvm::ConstantExpr::getBinOpIdentity(sum, row_type())));
+      return padded;
+    };
+    const Parts chosen = b_.choose(b_.all(at_.mask), Odds::Likely, [&] { return usual; }, pad);
+    const auto in_line = [&] {
+      scatter_elements(b_, lane_addresses(chosen[1]), {chosen.begin() + 2, chosen.end()}, add);
+      return Parts{};
+    };
+    b_.choose(chosen[0], Odds::Likely, in_line, instead);
+  }
+
   /// Calls `turn` for each active lane in order, with its address and its share of `rows`.
   Value* take_turns(Parts rows, const std::function<Value*(Value*, const Parts&)>& turn) {
     const auto zero = [&] { return Parts{llvm::Constant::getNullValue(row_type())}; };
@@ -123,7 +148,8 @@ class Accessor {
 
   /// Moves between SIMD and scalar registers are scarce, so offsets of 32 bits cross in pairs.
   Value* offset_of_lane(Value* offsets, int lane) {
-    if (offsets->getType()->getScalarSizeInBits() != 32) return b_.CreateExtractElement(offsets, lane);
+    if (offsets->getType()->getScalarSizeInBits() != 32)
+      return b_.CreateExtractElement(offsets, lane);
     llvm::Type* word = b_.getInt64Ty();
     Value* pairs = b_.CreateBitCast(offsets, LaneBuilder::with_lanes(word, lanes_ / 2));
     // The empty assembly keeps LLVM from undoing this.
@@ -225,19 +251,22 @@ class Accessor {
     return rows;
   }
 
-  /// Some lane must be active. The others read what the first active one does.
+  /// Gives each inactive lane the offset of the first active one, if there is any.
+  Value* with_stand_ins(Value* offsets) {
+    Value* lanes = b_.CreateOr(b_.lane_set(at_.mask), std::uint64_t{1} << (lanes_ - 1));
+    Value* first = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, b_.getTrue());
+    Value* safe = b_.CreateVectorSplat(lanes_, b_.CreateExtractElement(offsets, first));
+    return b_.CreateSelect(b_.to_bits(at_.mask), offsets, safe);
+  }
+
+  /// Some lane must be active.
   Parts gather() {
     Value* offsets = at_.offset;
     if (!is_full()) {
       if (is_linear()) offsets = at_.offset = spread_offsets();
-      Value* first =
-          b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.lane_set(at_.mask), b_.getTrue());
-      const auto stand_in = [&] {
-        Value* safe = b_.CreateVectorSplat(lanes_, b_.CreateExtractElement(offsets, first));
-        return Parts{b_.CreateSelect(b_.to_bits(at_.mask), offsets, safe)};
-      };
-      offsets =
-          b_.choose(b_.all(at_.mask), Odds::Even, [&] { return Parts{offsets}; }, stand_in)[0];
+      offsets = b_.choose(
+          b_.all(at_.mask), Odds::Even, [&] { return Parts{offsets}; },
+          [&] { return Parts{with_stand_ins(offsets)}; })[0];
     }
     return gather_elements(b_, lane_addresses(offsets), scalar_, at_.size);
   }
@@ -379,16 +408,21 @@ void emit_blind_update(LaneBuilder& b, const Place& place, Combination how, Part
     emit_write(b, place, combined);
     return Parts{};
   };
+  const PieceWriter plainly = [&](Value* piece, Value* address) {
+    update_at(b, address, {how.combiner, b.getTrue()}, place.dtype, piece);
+  };
   const auto in_line = [&] {
-    Accessor(b, place).scatter(rows, [&](Value* piece, Value* address) {
-      update_at(b, address, {how.combiner, b.getTrue()}, place.dtype, piece);
-    });
+    Accessor(b, place).scatter(rows, plainly);
     return Parts{};
   };
+  const bool is_sum = how.combiner == ir::Opcode::Add && byte_size(place.dtype) >= 4;
   if (place.lanes() == 1) {
     by_turns();
   } else if (LaneBuilder::lanes_of(place.offset) == 1 && std::abs(place.step) == place.size) {
     b.choose(how.is_alone, Odds::Likely, as_block, by_turns);
+  } else if (is_sum && LaneBuilder::lanes_of(place.offset) > 1 &&
+             !llvm::isa<llvm::Constant>(place.mask)) {
+    Accessor(b, place).scatter_sums(rows, how.is_alone, plainly, by_turns);
   } else {
     b.choose(b.CreateAnd(b.all(place.mask), how.is_alone), Odds::Likely, in_line, by_turns);
   }

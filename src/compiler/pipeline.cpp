@@ -8,6 +8,7 @@
 
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "passes/accumulate_updates.h"
 #include "passes/arrays/free_arrays.h"
 #include "passes/arrays/hoist_arrays.h"
 #include "passes/arrays/lower_arrays.h"
@@ -130,6 +131,7 @@ constexpr std::array kPipeline{
     // Decisions that need logical indices.
     PASS(recognize_updates),
     PASS(find_reductions),
+    PASS(accumulate_updates),
     PASS(demote_atomics),  // Takes the atomics that apply the reductions too.
     PASS_ON(Cpu, privatize_atomics),
     PASS_ON(Cpu, merge_updates),

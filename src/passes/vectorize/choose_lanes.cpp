@@ -56,8 +56,10 @@ struct Makeup {
       divides = divides || op.code == Opcode::Div;
       if (op.code == Opcode::Reduce)
         total_bits = std::max(total_bits, bit_width(op.operands[1]->dtype()));
-      if (is_elementwise(op.code)) is_wide = is_wide || op.result()->dtype() == DType::F64 || op.code == Opcode::Pow;
-      if (is_loop(op.code)) carried = std::max(carried.value_or(0), static_cast<int>(op.results.size()));
+      if (is_elementwise(op.code))
+        is_wide = is_wide || op.result()->dtype() == DType::F64 || op.code == Opcode::Pow;
+      if (is_loop(op.code))
+        carried = std::max(carried.value_or(0), static_cast<int>(op.results.size()));
     });
   }
 
@@ -76,7 +78,6 @@ int registers_to_hide_latency(const Op& loop, const Makeup& body, const Target& 
   if (body.size > 400 || body.components >= 64) return 1;
   if (!body.carried && body.is_wide) return body.formulas >= 3 ? 1 : 2;
   if (!body.carried) return body.formulas >= 2 && body.formulas <= 4 && body.size <= 100 ? 4 : 2;
-  if (body.size <= 8 && *body.carried == 1 && !body.divides) return body.is_wide ? 2 : 4;
   // Each step of a loop that reads nothing has to wait for the one before.
   const bool is_recurrence = any_op_inside(loop, [](const Op& op) {
     return op.code == Opcode::While && !contains(*op.regions[1], Opcode::Load);

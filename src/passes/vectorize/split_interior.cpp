@@ -122,7 +122,8 @@ class Splitter : public Rewriter {
 
   /// Builds a value of the loop's body out of its turn, with all that it depends on.
   void evaluate(const Value* value, const Op& loop, Done& done) {
-    if (value->def == nullptr || !is_defined_inside(*value, loop) || !done.insert(value->def).second)
+    if (value->def == nullptr || !is_defined_inside(*value, loop) ||
+        !done.insert(value->def).second)
       return;
     for (const Value* operand : value->def->operands) evaluate(operand, loop, done);
     visit(*value->def);
@@ -225,7 +226,8 @@ class Splitter : public Rewriter {
       });
       interior_ = nullptr;
       Value* remains = ~Expr(b, has_run);
-      b.if_(remains, b.region([&] { splice(old); }), b.new_region())->attributes.rare = is_edge_rare;
+      b.if_(remains, b.region([&] { splice(old); }), b.new_region())->attributes.rare =
+          is_edge_rare;
       return Values{};
     });
     b.parallel(map(loop.operands), body, {.lanes = loop.attributes.lanes});

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "passes/vectorize/widener.h"
@@ -11,8 +12,32 @@ namespace {
 /// What each iteration adds to a carried integer, if that is a constant.
 std::optional<std::int64_t> increment_of(const Value* carried, const Value* next) {
   const Op* sum = next->defined_by(Opcode::Add);
-  if (sum == nullptr || sum->operands[0] != carried || !is_integer(next->dtype())) return {};
+  if (sum == nullptr || sum->operands[0] != carried || !is_integer(next->dtype()) ||
+      next->dtype() == DType::U1)
+    return {};
   return sum->operands[1]->constant_int();
+}
+
+/// Whether a `while` is sure to end once its carried value `k` is true, with no more effects.
+bool ends_on(const Op& loop, std::size_t k, const Value* condition) {
+  if (const Op* both = condition->defined_by(Opcode::And))
+    return ends_on(loop, k, both->operands[0]) || ends_on(loop, k, both->operands[1]);
+  const Op* negation = condition->defined_by(Opcode::Not);
+  const auto is_pure = [](const Op* op) { return effect_of(op->code) == Effect::Pure; };
+  return negation != nullptr && negation->operands[0] == loop.regions[0]->arguments[k] &&
+         std::ranges::all_of(loop.regions[0]->ops, is_pure);
+}
+
+/// What a loop's body yields for the lanes that stay. A `break` keeps old values for those that go.
+const Value* for_staying_lanes(const Op& loop, const Value* next) {
+  const Op* choice = next->defined_by(Opcode::Select);
+  if (loop.code != Opcode::While || choice == nullptr) return next;
+  const Values& yields = loop.regions[1]->yields;
+  for (std::size_t k = 0; k < yields.size(); ++k) {
+    if (yields[k] == choice->operands[0] && ends_on(loop, k, loop.regions[0]->yields[0]))
+      return choice->operands[2];
+  }
+  return next;
 }
 
 /// Whether it is an `if` on a vote in which an inactive lane says no.
@@ -97,7 +122,8 @@ void Widener::require(const Value* condition, Continuation& going_on) {
 }
 
 /// Whether a loop goes on to an iteration whose arguments are `state`: first the part of its test
-/// that all lanes share, such as a cap on the steps, and then the lanes of `mask` that pass the rest.
+/// that all lanes share, such as a cap on the steps, and then the lanes of `mask` that pass the
+/// rest.
 Values Widener::still_active(const Op& loop, Value* mask, ValueSpan state) {
   const Region& test = *loop.regions[0];
   replace(test.arguments, state);
@@ -112,11 +138,24 @@ Values Widener::still_active(const Op& loop, Value* mask, ValueSpan state) {
   return {going_on.holds_for_all, going_on.lanes};
 }
 
+/// Takes the `active` lanes of a carried value from `before` to `next`. A counter needs no blend,
+/// since subtracting a mask adds one.
+Value* Widener::advance(Expr active, Expr before, const Value* carried, const Value* next) {
+  if (const Op* choice = next->defined_by(Opcode::Select)) {
+    const Values& in = choice->operands;
+    if (in[1] == carried) return advance(active & ~wide(in[0]), before, carried, in[2]);
+    if (in[2] == carried) return advance(active & wide(in[0]), before, carried, in[1]);
+  }
+  const std::optional<std::int64_t> increment = increment_of(carried, next);
+  if (!increment) return select(active, wide(next), before);
+  return before - select(active, before.like(-static_cast<Word>(*increment)), 0);
+}
+
 /// Runs until no lane is left. Lanes that have left compute garbage, which is harmless unless the
 /// value is used after the loop; only those values are blended.
 ///
-/// The new loop carries what `still_active` gives, then the body's arguments, then a wide copy of each used result
-/// whose argument is not wide itself.
+/// The new loop carries what `still_active` gives, then the body's arguments, then a wide copy of
+/// each used result whose argument is not wide itself.
 void Widener::mask_loop(const Op& op) {
   const Region& old = *op.regions.back();
   const std::size_t count = op.results.size();
@@ -136,8 +175,9 @@ void Widener::mask_loop(const Op& op) {
   }
   initial = concat(still_active(op, mask(), initial), initial);
 
-  Region* test =
-      b.region(types_of(initial), [&](ValueSpan state) { return Values{Expr(b, state[0]) & any(state[1])}; });
+  Region* test = b.region(types_of(initial), [&](ValueSpan state) {
+    return Values{Expr(b, state[0]) & any(state[1])};
+  });
   Region* body = b.region(types_of(initial), [&](ValueSpan state) {
     Value* active = state[1];
     state = state.subspan(2);
@@ -145,15 +185,15 @@ void Widener::mask_loop(const Op& op) {
     splice_under(active, old);
     Values next = concat(has_index ? Values{Expr(b, state[0]) + 1} : Values{},
                          held_like(old.yields, carried));
+    for (std::size_t k = 0; k < count; ++k) {
+      if (step(carried[k]) == kVarying)
+        next[first + k] = wide(for_staying_lanes(op, old.yields[k]));
+    }
     next.resize(state.size());
     // The test looks only at active lanes, so it need not wait for the blends.
     const Values unblended = next;
-    for (const auto& [k, place] : kept) {
-      const Expr before(b, state[place]);
-      const std::optional<std::int64_t> increment = increment_of(carried[k], old.yields[k]);
-      next[place] = increment ? before - select({b, active}, before.like(-static_cast<Word>(*increment)), 0)
-                              : select({b, active}, wide(old.yields[k]), before);
-    }
+    for (const auto& [k, place] : kept)
+      next[place] = advance({b, active}, {b, state[place]}, carried[k], old.yields[k]);
     return concat(still_active(op, active, unblended), next);
   });
   const Op* loop = b.while_(initial, test, body);

@@ -64,6 +64,8 @@ class Widener : public ir::Rewriter {
   void mask_if(const ir::Op& op);
   void mask_loop(const ir::Op& op);
   void splice_under(ir::Value* mask, const ir::Region& region);
+  ir::Value* advance(ir::Expr active, ir::Expr before, const ir::Value* carried,
+                     const ir::Value* next);
   void require(const ir::Value* condition, Continuation& going_on);
   ir::Values still_active(const ir::Op& loop, ir::Value* mask, ir::ValueSpan state);
 
