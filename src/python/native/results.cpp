@@ -19,6 +19,9 @@ namespace {
 using Kind = numpy::Result::Kind;
 using Axes = std::array<std::int64_t, Loans::kMaxAxes>;
 
+/// No two elements in memory are further apart.
+constexpr std::int64_t kMaxStride = std::int64_t{1} << 56;
+
 /// Reads an array's words, as `ir::word_count` lays them out. Strides become bytes.
 runtime::ArrayView unpack(const ir::Type& type, const Word* words, Axes& extents, Axes& strides) {
   const ir::ArrayType& array = type.array();
@@ -30,6 +33,8 @@ runtime::ArrayView unpack(const ir::Type& type, const Word* words, Axes& extents
         is_static ? array.axes[axis].extent : static_cast<std::int64_t>(words[1 + axis]);
     strides[axis] = is_static ? array.axes[axis].stride
                               : static_cast<std::int64_t>(words[1 + array.rank() + axis]);
+    // A slice whose step is longer than its axis has no second element, and may have any stride.
+    if (strides[axis] < -kMaxStride || strides[axis] > kMaxStride) strides[axis] = 0;
     strides[axis] *= byte_size(array.dtype);
   }
   return {std::bit_cast<std::byte*>(words[0]), extents.data(), strides.data(), array.rank(),
