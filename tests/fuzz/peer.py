@@ -12,6 +12,10 @@ from pathlib import Path
 
 from fuzz.calls import define
 
+# With more threads, Quadrants 1.6.0 loses some atomic additions. With its optimisations, an update
+# of a vector's component may miss one of the whole vector just before.
+CAUTIOUS = {"cpu_max_num_threads": 1, "advanced_optimization": False, "cfg_optimization": False}
+
 
 class PeerFailure(Exception):
     """Quadrants refused a program or crashed on it, so there is nothing to compare."""
@@ -50,8 +54,7 @@ def serve():
     while sys.stdin.buffer.peek(1):
         source, calls = pickle.load(sys.stdin.buffer)
         try:
-            # With more threads, Quadrants 1.6.0 loses some atomic additions.
-            qd.init(arch=qd.cpu, offline_cache=False, cpu_max_num_threads=1, log_level="error")
+            qd.init(arch=qd.cpu, offline_cache=False, log_level="error", **CAUTIOUS)
             names = define(source)
             reply = [call.run(names) for call in calls]
         except Exception as error:
