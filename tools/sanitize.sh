@@ -19,9 +19,9 @@ mkdir "$build/package" "$build/reports"
 cp -r python/lanewise "$build/package"
 cp "$build"/_core.*.so "$build/package/lanewise"
 
-# Reports go to files, since a test may expect its child process to fail, and hide its output.
+# ASan's reports go to files, since a test may expect its child process to fail, and hide its output.
 trap 'find "$build/reports" -type f -exec cat {} +' EXIT
-export UBSAN_OPTIONS=print_stacktrace=1:log_path=$build/reports/report
+export UBSAN_OPTIONS=print_stacktrace=1
 # LLVM's allocator poisons memory only where it is instrumented.
 export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1:log_path=$build/reports/report
 
@@ -37,12 +37,13 @@ python() {
 }
 
 say "The Python suite, under ASan and UBSan"
-python -m pytest --numprocesses=auto -m "not unsanitized" "$@"
+# UBSan reports to stderr and ends the process, which would lose what pytest had captured.
+python -m pytest --numprocesses=auto --capture=sys -m "not unsanitized" "$@"
 for arguments in "1 4000" "2 4000" "3 2000 torch" "4 2000 torch jax"; do
   say "stress.py $arguments"
   # shellcheck disable=SC2086
   output=$(python tests/interop/stress.py $arguments)
   [[ $output == "live buffers: 0" ]] || die "$output"
 done
-! grep -rqE 'ERROR|runtime error' "$build/reports" || die "a sanitiser reported a fault"
+! grep -rq ERROR "$build/reports" || die "a sanitiser reported a fault"
 say "Clean, and no buffer was left alive"

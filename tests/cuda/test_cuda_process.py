@@ -160,6 +160,7 @@ def test_an_exit_reports_pending_faults_and_is_otherwise_quiet(cuda, tmp_path):
     assert len(done.stderr.splitlines()) <= 2
 
 
+@pytest.mark.unsanitized  # It crashes on purpose.
 def test_the_stand_in_catches_a_host_read_of_device_memory(sim, tmp_path):
     program = """
         class Mislabelled(arrays.DlpackArray):

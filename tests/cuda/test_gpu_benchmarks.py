@@ -87,6 +87,7 @@ SIMULATED_CUPY = types.SimpleNamespace(
 )
 
 
+@pytest.mark.unsanitized  # nvcc crashes with ASan preloaded.
 def test_cuda_cpp(cuda, module, check, monkeypatch):
     if cuda.simulated:
         if not shutil.which("nvcc"):

@@ -52,6 +52,7 @@ def test_legacy_stream_orders_itself_with_blocking_streams_only():
 
 
 @pytest.mark.parametrize(("kind", "status"), [("device", -signal.SIGSEGV), ("managed", 0)])
+@pytest.mark.unsanitized  # It crashes on purpose.
 def test_host_read_of_device_memory_crashes(kind, status):
     script = (
         "import ctypes, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0));"

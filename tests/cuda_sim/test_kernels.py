@@ -12,7 +12,8 @@ from . import driver
 from .arrays import Array
 
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-pytestmark = pytest.mark.skipif(not NVCC, reason="needs nvcc")
+# nvcc crashes with ASan preloaded.
+pytestmark = [pytest.mark.skipif(not NVCC, reason="needs nvcc"), pytest.mark.unsanitized]
 
 
 @pytest.fixture(scope="module", params=["sm_75", "sm_90"])
