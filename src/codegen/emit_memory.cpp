@@ -83,29 +83,13 @@ class Accessor {
     scatter_elements(b_, lane_addresses(at_.offset), rows, write);
   }
 
-  /// Scatters if `may` holds and the lanes are not mostly idle, and otherwise calls `instead`. A
-  /// loop over the active lanes ends unpredictably, so idle ones rather add zero where another
-  /// adds.
-  void scatter_sums(const Parts& rows, Value* may, const PieceWriter& add,
-                    const std::function<Parts()>& instead) {
-    Parts usual{may, at_.offset};
-    usual.append(rows);
-    const auto pad = [&] {
-      Value* active = b_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, b_.lane_set(at_.mask));
-      Parts padded{b_.CreateAnd(may, b_.CreateICmpUGT(active, b_.getInt64(lanes_ / 4))),
-                   with_stand_ins(usual[1])};
-      const auto sum = is_float(at_.dtype) ? llvm::Instruction::FAdd : llvm::Instruction::Add;
-      for (Value* row : rows)
-        padded.push_back(
-            b_.blend(at_.mask, row, llvm::ConstantExpr::getBinOpIdentity(sum, row_type())));
-      return padded;
-    };
-    const Parts chosen = b_.choose(b_.all(at_.mask), Odds::Likely, [&] { return usual; }, pad);
-    const auto in_line = [&] {
-      scatter_elements(b_, lane_addresses(chosen[1]), {chosen.begin() + 2, chosen.end()}, add);
-      return Parts{};
-    };
-    b_.choose(chosen[0], Odds::Likely, in_line, instead);
+  /// Some lane must be active. The others add zero where the first active one adds.
+  void scatter_sums(Parts rows, const PieceWriter& add) {
+    const auto sum = is_float(at_.dtype) ? llvm::Instruction::FAdd : llvm::Instruction::Add;
+    for (Value*& row : rows)
+      row = b_.blend(at_.mask, row, llvm::ConstantExpr::getBinOpIdentity(sum, row_type()));
+    if (is_linear()) at_.offset = spread_offsets();
+    scatter_elements(b_, lane_addresses(with_stand_ins(at_.offset)), rows, add);
   }
 
   /// Calls `turn` for each active lane in order, with its address and its share of `rows`.
@@ -251,9 +235,9 @@ class Accessor {
     return rows;
   }
 
-  /// Gives each inactive lane the offset of the first active one, if there is any.
+  /// Gives each inactive lane the offset of the first active one.
   Value* with_stand_ins(Value* offsets) {
-    Value* lanes = b_.CreateOr(b_.lane_set(at_.mask), std::uint64_t{1} << (lanes_ - 1));
+    Value* lanes = b_.lane_set(at_.mask);
     Value* first = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, b_.getTrue());
     Value* safe = b_.CreateVectorSplat(lanes_, b_.CreateExtractElement(offsets, first));
     return b_.CreateSelect(b_.to_bits(at_.mask), offsets, safe);
@@ -351,6 +335,37 @@ Value* update_at(LaneBuilder& b, Value* address, Combination how, ir::DType dtyp
   return b.choose(how.is_alone, Odds::Likely, plainly, atomically)[0];
 }
 
+PieceWriter plain_updater(LaneBuilder& b, ir::Opcode combiner, ir::DType dtype) {
+  return [&b, combiner, dtype](Value* piece, Value* address) {
+    update_at(b, address, {combiner, b.getTrue()}, dtype, piece);
+  };
+}
+
+Parts update_by_turns(LaneBuilder& b, const Place& place, Combination how, const Parts& rows) {
+  Accessor(b, place).take_turns(rows, [&](Value* address, const Parts& own) {
+    Value* old = nullptr;
+    for (unsigned k = 0; Value* component : own) {
+      Value* at = b.CreateConstGEP1_32(component->getType(), address, k++);
+      old = update_at(b, at, how, place.dtype, component);
+    }
+    return old;
+  });
+  return {};
+}
+
+/// A loop over the active lanes ends unpredictably, so a sum avoids it unless most lanes are idle.
+Parts update_some_lanes(LaneBuilder& b, const Place& place, Combination how, const Parts& rows) {
+  const auto by_turns = [&] { return update_by_turns(b, place, how, rows); };
+  if (how.combiner != ir::Opcode::Add || byte_size(place.dtype) < 4) return by_turns();
+  const auto all_at_once = [&] {
+    Accessor(b, place).scatter_sums(rows, plain_updater(b, how.combiner, place.dtype));
+    return Parts{};
+  };
+  Value* active = b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, b.lane_set(place.mask));
+  Value* is_busy = b.CreateICmpUGT(active, b.getInt64(place.lanes() / 4));
+  return b.choose(b.CreateAnd(is_busy, how.is_alone), Odds::Likely, all_at_once, by_turns);
+}
+
 }  // namespace
 
 Parts emit_read(LaneBuilder& b, const Place& place) {
@@ -378,28 +393,19 @@ Value* emit_update(LaneBuilder& b, const Place& place, Combination how, Value* v
 }
 
 void emit_blind_update(LaneBuilder& b, const Place& place, Combination how, Parts values) {
-  if (place.is_rare && place.lanes() > 1) {
-    values.push_back(how.is_alone);
-    perform(b, place, spelling(how.combiner), values,
-            [&](LaneBuilder& inner, const Place& at, Parts rows) {
-              Value* is_alone = rows.pop_back_val();
-              emit_blind_update(inner, at, {how.combiner, is_alone}, rows);
-              return Parts{};
-            });
-    return;
-  }
   Parts rows = values;
   for (Value*& row : rows) row = b.to_memory(row, place.dtype);
-  const auto by_turns = [&] {
-    Accessor(b, place).take_turns(rows, [&](Value* address, const Parts& own) {
-      Value* old = nullptr;
-      for (unsigned k = 0; Value* component : own) {
-        Value* at = b.CreateConstGEP1_32(component->getType(), address, k++);
-        old = update_at(b, at, how, place.dtype, component);
-      }
-      return old;
-    });
-    return Parts{};
+  if (place.lanes() == 1) return void(update_by_turns(b, place, how, rows));
+  const auto out_of_line = [&] {
+    Place rare = place;
+    rare.is_rare = true;
+    Parts arguments = rows;
+    arguments.push_back(how.is_alone);
+    return perform(b, rare, spelling(how.combiner), arguments,
+                   [&](LaneBuilder& inner, const Place& at, Parts in) {
+                     Value* is_alone = in.pop_back_val();
+                     return update_some_lanes(inner, at, {how.combiner, is_alone}, in);
+                   });
   };
   const auto as_block = [&] {
     Parts combined = emit_read(b, place);
@@ -408,23 +414,16 @@ void emit_blind_update(LaneBuilder& b, const Place& place, Combination how, Part
     emit_write(b, place, combined);
     return Parts{};
   };
-  const PieceWriter plainly = [&](Value* piece, Value* address) {
-    update_at(b, address, {how.combiner, b.getTrue()}, place.dtype, piece);
-  };
   const auto in_line = [&] {
-    Accessor(b, place).scatter(rows, plainly);
+    Accessor(b, place).scatter(rows, plain_updater(b, how.combiner, place.dtype));
     return Parts{};
   };
-  const bool is_sum = how.combiner == ir::Opcode::Add && byte_size(place.dtype) >= 4;
-  if (place.lanes() == 1) {
-    by_turns();
+  if (place.is_rare) {
+    out_of_line();
   } else if (LaneBuilder::lanes_of(place.offset) == 1 && std::abs(place.step) == place.size) {
-    b.choose(how.is_alone, Odds::Likely, as_block, by_turns);
-  } else if (is_sum && LaneBuilder::lanes_of(place.offset) > 1 &&
-             !llvm::isa<llvm::Constant>(place.mask)) {
-    Accessor(b, place).scatter_sums(rows, how.is_alone, plainly, by_turns);
+    b.choose(how.is_alone, Odds::Likely, as_block, out_of_line);
   } else {
-    b.choose(b.CreateAnd(b.all(place.mask), how.is_alone), Odds::Likely, in_line, by_turns);
+    b.choose(b.CreateAnd(b.all(place.mask), how.is_alone), Odds::Likely, in_line, out_of_line);
   }
 }
 
