@@ -93,12 +93,17 @@ def test_targets_and_chart_follow_the_times(module, tmp_path):
 
 def test_genesis_gets_no_time_for_states_that_differ(module):
     judge = module("genesis_steps").judge
-    theirs = {"position": np.array([1.0, 10.0]), "seconds_step": 3.0}
+    states = np.full((2, 1000, 3), 10.0)
 
-    def ours(position):
-        outcome = {"position": np.array([position, 10.0]), "seconds_step": 1.0}
-        return judge({"lanewise": outcome, "quadrants": theirs})["lanewise"]
+    def ours(environments, error):
+        positions = states.copy()
+        positions[1, :environments, 2] += error
+        outcomes = {
+            "lanewise": {"position": positions, "seconds_step": 1.0},
+            "quadrants": {"position": states, "seconds_step": 3.0},
+        }
+        return judge(outcomes)["lanewise"]
 
-    assert ours(1.001) == 1.0
-    assert "position by 1e-02" in str(ours(1.1))
-    assert ours(np.nan).label == "wrong"
+    assert ours(1000, 0.001) == ours(5, 0.1) == 1.0
+    assert "position by 1e-02" in str(ours(11, 0.1))
+    assert ours(1, np.nan).label == "wrong"
