@@ -30,7 +30,7 @@ BUGS = (
     Bug(
         "The vectoriser lets lanes that have left a loop go on changing its results",
         "src/passes/vectorize/widen_control.cpp",
-        "b.select(active, wide(old.yields[k]), state[place])",
+        "advance({b, active}, {b, state[place]}, carried[k], old.yields[k])",
         "wide(old.yields[k])",
     ),
     Bug(
