@@ -48,6 +48,22 @@ max(u64[4], i64[1]) - u64[1], min(u64[4], back * i64[0]) + 1, max(nans[1], n), m
 max(v, key=abs), min(empty, default=x), max(v[k] for k in range(n)), min((n, back), key=abs)
 """
 
+FOLDS = """
+np.subtract.reduce(v, initial=x), np.subtract.reduce(m, 1, where=m > 0, initial=9.0)
+np.fmin.reduce(v, where=v > 0, initial=9.0), np.fmax.reduce(empty, initial=-9.0)
+np.hypot.reduce(-abs(v[:1])), np.gcd.reduce(-index[1:2]), np.fmax.reduce(m, None)
+np.subtract.reduce(m, None)
+np.min(v, where=v > 9)
+"""
+
+ODD_ARGUMENTS = """
+np.take(v, abs(v))
+np.repeat(v, abs(v))
+np.pad(v, (1, 2, 3))
+math.gcd(x, n)
+np.roll(m, (1, n), (1, 1)), np.isclose(v[:2], [1, 2]), np.round(v > 0), math.gcd(i32[1], n)
+"""
+
 POWERS = """
 y = -nans[3:]; p = x - 1; y**p, 1 / (-y) ** p, y[0] ** p, y[0] ** 0.5
 y = -nans[3:]; p = x - 1; np.power(y[0], p), y ** (p + 0 * v[0])
@@ -106,6 +122,7 @@ if len(v) != len(w):
 """
 
 EDGES = UNREAD_FAULTS + STORES + EXTREMES + POWERS + LARGE_INTS + VIEWS + LANGUAGE
+EDGES += FOLDS + ODD_ARGUMENTS
 
 
 @pytest.mark.parametrize("snippet", snippets(EDGES))

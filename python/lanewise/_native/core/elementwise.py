@@ -154,9 +154,7 @@ define(np.signbit, f=_signbit)
 
 for _name in ("floor", "ceil", "trunc"):
     define(getattr(np, _name), biu=None, f=_name)
-for _name in ("exp", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh"):
-    define(getattr(np, _name), _COSTLY, f=_name, c=getattr(cm, _name))
-for _name in ("exp2", "expm1", "log1p"):
+for _name in "exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh".split():
     define(getattr(np, _name), _COSTLY, f=_name, c=getattr(cm, _name))
 for _name in ("cbrt", "hypot"):
     define(getattr(np, _name), _COSTLY, f=_name)
@@ -257,5 +255,7 @@ def round_(a: Any, decimals: Any = 0) -> Any:
     if a.dtype.kind in "iu":
         scale = 10.0 ** (-decimals)
         return np.positive(a) if decimals >= 0 else convert(np.rint(a / scale) * scale, a.dtype)
+    if a.dtype.kind == "b":
+        return np.rint(a)
     scale = 10.0 ** abs(decimals)
     return np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale

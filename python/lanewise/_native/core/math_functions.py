@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lanewise._native import registry
-from lanewise._native.primitives import convert, op, weak
+from lanewise._native.primitives import convert, index, op, weak
 from lanewise._native.registry import implements
 
 registry.FOLDED.update(function for function in vars(math).values() if callable(function))
@@ -117,7 +117,7 @@ for _name in ("isnan", "isinf", "isfinite", "degrees", "radians"):
 
 @implements(math.gcd)
 def gcd(a: Any, b: Any, /) -> Any:
-    return weak(np.gcd(convert(a, int), b))
+    return weak(np.gcd(index(a), index(b)))
 
 
 @implements(math.prod)

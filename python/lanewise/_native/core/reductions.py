@@ -56,21 +56,34 @@ def _neutral(ufunc: Any, dtype: Any) -> Any:
     return is_least if dtype.kind == "b" else (np.inf if is_least else -np.inf)
 
 
-def _fold(ufunc: Any, a: Any, count: Any) -> Any:
-    """Combine the last axes one element after another."""
-    if count == 0:
-        return a[()] if a.ndim == 0 else a.copy()
+def _fold(ufunc: Any, a: Any, count: Any, initial: Any, mask: Any) -> Any:
+    """Combine the last axes one element after another, leaving out those that a mask hides."""
     kept = a.shape[: a.ndim - count]
-    a = a.reshape((*kept, product(a.shape[a.ndim - count :])))
+    shape = (*kept, product(a.shape[a.ndim - count :]))
+    a, mask = a.reshape(shape), None if mask is None else mask.reshape(shape)
+    if initial is None and ufunc.identity is not None:
+        initial = _neutral(ufunc, a.dtype)
     total = np.empty(kept, a.dtype)
-    if ufunc.identity is not None:
-        total[...] = _neutral(ufunc, a.dtype)
-    for k in range(a.shape[-1]):
-        if k == 0:
-            total[...] = a[..., k]
-        else:
-            total[...] = ufunc(total, a[..., k])
+    total[...] = a[..., 0] if initial is None else convert(initial, a.dtype)
+    for k in range(1 if initial is None else 0, a.shape[-1]):
+        combined = ufunc(total, a[..., k])
+        total[...] = combined if mask is None else np.where(mask[..., k], combined, total)
     return total[()] if not kept else total
+
+
+def _check_without_identity(ufunc: Any, a: Any, axes: Any, initial: Any, where: Any) -> None:
+    name = ufunc.__name__
+    if len(axes) > 1 and ufunc not in (np.minimum, np.maximum, np.fmin, np.fmax):
+        raise ValueError(f"reduction operation {name} is not reorderable, so it takes one axis")
+    if initial is None:
+        if where is not None and where is not True:
+            raise ValueError(f"reduction operation {name} has no identity, so where needs initial")
+        if (a.size if len(axes) == a.ndim else product([a.shape[k] for k in axes])) == 0:
+            raise ValueError(f"zero-size array to reduction operation {name} which has no identity")
+
+
+def _moved_last(a: Any, axes: Any) -> Any:
+    return transpose(a, (*[k for k in range(a.ndim) if k not in axes], *sorted(axes)))
 
 
 def _finish(result: Any, axes: Any, ndim: Any, keepdims: Any, out: Any) -> Any:
@@ -105,24 +118,21 @@ def _reduce(
         else dtype,
     )
     combiner = _combiner_of(ufunc, dtype)
-    if ufunc.identity is None and initial is None:
-        if (a.size if len(axes) == ndim else product([a.shape[k] for k in axes])) == 0:
-            raise ValueError(
-                f"zero-size array to reduction operation {ufunc.__name__} which has no identity"
-            )
+    if ufunc.identity is None:
+        _check_without_identity(ufunc, a, axes, initial, where)
     if a.dtype != dtype:
         a = convert(a, dtype)
+    if combiner is None:
+        mask = None if where is None else _moved_last(np.broadcast_to(where, a.shape), axes)
+        result = _fold(ufunc, _moved_last(a, axes), len(axes), initial, mask)
+        return _finish(result, axes, ndim, keepdims, out)
     inner = axes
-    if selection_parts(a) is not None and combiner is not None and axes and where is None:
+    if selection_parts(a) is not None and axes and where is None:
         where, a = selection_parts(a)
         inner = tuple(range(a.ndim))
     if where is not None:
         a = np.where(where, a, convert(_neutral(ufunc, dtype), dtype))
-    a = transpose(a, (*[k for k in range(a.ndim) if k not in inner], *sorted(inner)))
-    if combiner is None:
-        result = _fold(ufunc, a, len(inner))
-    else:
-        result = reduce(combiner, a, len(inner))
+    result = reduce(combiner, _moved_last(a, inner), len(inner))
     if initial is not None:
         result = ufunc(result, convert(initial, dtype))
     return _finish(result, axes, ndim, keepdims, out)

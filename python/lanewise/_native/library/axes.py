@@ -18,6 +18,11 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
     return (*[slice(None) for _ in range(axis)], index)
 
 
+def pointing(line: Array, axis: int, ndim: int) -> Array:
+    """Return a view of `line` that lies along one of `ndim` axes."""
+    return line[tuple([slice(None) if k == axis else None for k in range(ndim)])]
+
+
 def replaced(shape: tuple[int, ...], axis: int, extent: int) -> tuple[int, ...]:
     return (*shape[:axis], extent, *shape[axis + 1 :])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._native.library.axes import Array, Scalar
+from lanewise._native.library.axes import Array, Scalar, pointing
 from lanewise._native.primitives import constant
 from lanewise._native.registry import implements
 
@@ -45,11 +45,6 @@ def linspace(
     if constant(retstep):
         return values, step if intervals > 0 else step * np.nan
     return values
-
-
-def pointing(line: Array, axis: int, ndim: int) -> Array:
-    """Return a view of `line` that lies along one of `ndim` axes."""
-    return line[tuple([slice(None) if k == axis else None for k in range(ndim)])]
 
 
 def stacked_grids(lines: list[Array], dtype: Any) -> Array:

@@ -43,7 +43,7 @@ def bincount(x: Array, weights: Array = None, minlength: int = 0) -> Array:
     x = np.asarray(x)
     if x.ndim != 1:
         raise ValueError("np.bincount takes an array of one dimension")
-    if not (np.issubdtype(x.dtype, np.integer) or x.dtype.kind == "b"):
+    if x.dtype.kind not in "biu":
         raise TypeError(f"Cannot cast array data from {x.dtype} to int64")
     bins = x.astype(np.int64)
     if minlength < 0:

@@ -78,7 +78,7 @@ def squared_magnitude(x: Array) -> Array:
 @implements(np.linalg.norm)
 def norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: Flag = False) -> Array:
     x = np.asarray(x)
-    if np.issubdtype(x.dtype, np.integer) or x.dtype.kind == "b":
+    if x.dtype.kind in "biu":
         x = x.astype(np.float64)
     rank = len(axes_of(axis, x.ndim))
     frobenius = ord is None or (isinstance(ord, str) and ord == "fro" and rank == 2)

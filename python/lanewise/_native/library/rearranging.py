@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._native.core.shapes import axes_of
+from lanewise._native.core.shapes import axes_of, axis_of
 from lanewise._native.library.axes import Array, Axes, along, replaced, with_axis
 from lanewise._native.library.joining import at_least
 from lanewise._native.primitives import constant, order_of
@@ -50,8 +50,14 @@ def squeeze(a: Array, axis: Axes = None) -> Array:
     return a[(*[0 if k in axes else slice(None) for k in range(a.ndim)], ...)]
 
 
+def check_integers(given: Any) -> None:
+    if isinstance(given, np.ndarray) and given.ndim > 0 and given.dtype.kind not in "biu":
+        raise TypeError(f"Cannot cast array data from {given.dtype} to int64")
+
+
 @implements(np.take, method="take")
 def take(a: Array, indices: Array, axis: int | None = None) -> Array:
+    check_integers(indices)
     a, k = with_axis(a, axis)
     return a[along(k, np.asarray(indices).astype(np.int64))]
 
@@ -69,6 +75,7 @@ def repeated_unevenly(a: Array, k: int, counts: Array) -> Array:
 
 @implements(np.repeat, method="repeat")
 def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
+    check_integers(repeats)
     a, k = with_axis(a, axis)
     if np.ndim(repeats) > 0:
         if np.any(np.asarray(repeats) < 0):
@@ -109,7 +116,7 @@ def roll(a: Array, shift: Any, axis: Axes = None) -> Array:
     shifts = [*shift] if isinstance(shift, (tuple, list)) else [shift]
     if axis is None:
         return rolled(np.ravel(a), sum(shifts), 0).reshape(a.shape)
-    axes = axes_of(axis, a.ndim)
+    axes = [axis_of(k, a.ndim) for k in (axis if isinstance(axis, (tuple, list)) else [axis])]
     if len(shifts) != len(axes) and len(shifts) != 1 and len(axes) != 1:
         raise ValueError("'shift' and 'axis' should have the same length")
     for i in range(max(len(shifts), len(axes))):
@@ -124,6 +131,8 @@ def pair_for_each_axis(widths: Any, ndim: int) -> list[tuple[Any, Any]]:
         widths = [widths]
     if len(widths) != 1 and len(widths) != ndim:
         raise ValueError(f"cannot pad {ndim} axes with {len(widths)} pairs")
+    if any(len(pair) > 2 for pair in widths):
+        raise ValueError("np.pad takes one or two values for each axis")
     return [(widths[k % len(widths)][0], widths[k % len(widths)][-1]) for k in range(ndim)]
 
 

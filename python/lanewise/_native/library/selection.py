@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lanewise._native.core.creation import as_operand
 from lanewise._native.library.axes import Array
 from lanewise._native.registry import implements
 
@@ -27,6 +28,7 @@ def select(condlist: Any, choicelist: Any, default: Array = 0) -> Array:
 def isclose(
     a: Array, b: Array, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Array:
+    b = as_operand(b)
     if np.result_type(b).kind != "c":
         b = b * 1.0  # Integers would wrap in the difference.
     near = (np.abs(a - b) <= atol + rtol * np.abs(b)) & np.isfinite(b)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from lanewise._native.core.shapes import axes_of, axis_of, product
-from lanewise._native.library.axes import Array, Axes, Flag, along, with_axis
+from lanewise._native.library.axes import Array, Axes, Flag, along, pointing, with_axis
+from lanewise._native.library.filters import conjugated
 from lanewise._native.library.matrices import squared_magnitude
 from lanewise._native.primitives import constant, is_static, known
 from lanewise._native.registry import UFUNC_METHODS, implements, static
@@ -48,7 +49,7 @@ def average(a: Array, axis: Axes = None, weights: Array = None, *, keepdims: Fla
         return np.mean(a, axis=axis, keepdims=keepdims)
     weights = np.asarray(weights)
     dtype = np.result_type(a, weights)
-    if np.issubdtype(a.dtype, np.integer) or a.dtype.kind == "b":
+    if a.dtype.kind in "biu":
         dtype = np.result_type(dtype, np.float64)
     if weights.ndim == a.ndim:
         if weights.shape != a.shape:
@@ -59,7 +60,7 @@ def average(a: Array, axis: Axes = None, weights: Array = None, *, keepdims: Fla
         k = axis_of(axis, a.ndim)
         if len(weights) != a.shape[k]:
             raise ValueError("Shape of weights must be consistent with shape of a along the axis.")
-        weights = weights[tuple([slice(None) if j == k else None for j in range(a.ndim)])]
+        weights = pointing(weights, k, a.ndim)
     weights = weights.astype(dtype)
     scale = np.sum(weights, axis=axis, keepdims=keepdims)
     if np.any(scale == 0):
@@ -86,8 +87,7 @@ def cov(
     rows = rows.astype(np.result_type(rows, np.float64))
     lost = (0 if bias else 1) if ddof is None else ddof
     centred = rows - np.mean(rows, axis=1, keepdims=True)
-    adjoint = np.conjugate(centred.T) if centred.dtype.kind == "c" else centred.T
-    result = (centred @ adjoint) * (1 / np.float64(max(rows.shape[1] - lost, 0)))
+    result = (centred @ conjugated(centred.T)) * (1 / np.float64(max(rows.shape[1] - lost, 0)))
     is_single = known(len(result) == 1)
     return np.reshape(result, ()) if is_static(is_single) and is_single else result
 
