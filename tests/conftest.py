@@ -163,6 +163,9 @@ def frontend():
 def stand_ins(monkeypatch):
     """Make `import taichi` and `import quadrants` give Lanewise, for this test alone."""
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    for kind, members in lw.compat._members._MEMBERS.items():
+        for name, member in members.items():
+            monkeypatch.setattr(kind, name, member, raising=False)
     lw.compat.install()
     yield
     for name in [name for name in sys.modules if name.split(".")[0] in ("taichi", "quadrants")]:

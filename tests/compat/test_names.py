@@ -103,6 +103,8 @@ def test_private_queries(frontend):
     assert lw._lib.core.GGUI_AVAILABLE
     assert lw.types.is_integral(lw.u8)
     assert not lw.types.is_signed(lw.u8)
+    assert lw.is_extension_enabled(lw.extension.sparse)
+    assert not lw.is_extension_enabled(lw.extension.mesh)
     assert lw.rgb_to_hex(lw.hex_to_rgb(0x3366FF)) == 0x3366FF
     assert lw.rgb_to_hex([np.array([2, np.nan]), 0, 0.5]).tolist() == [0xFF007F, 0x7F]
 

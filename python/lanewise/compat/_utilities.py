@@ -27,7 +27,7 @@ extension = enum.Enum("extension", "adstack assertion bls data64 mesh quant spar
 
 def is_extension_enabled(which: extension) -> bool:
     """Return whether Lanewise has one of the optional features in `extension`."""
-    return which in (extension.assertion, extension.data64)
+    return which in (extension.adstack, extension.assertion, extension.data64, extension.sparse)
 
 
 def rgb_to_hex(color: Sequence[Any]) -> Any:
