@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lanewise import _lang as lw
-
-if TYPE_CHECKING:
-    Template = Any
-else:
-    Template = lw.Template
+from lanewise._lang.typed import Template
 
 _DIGITS = 256
 # One thread counts and moves this many keys in order, which is what keeps the sort stable.

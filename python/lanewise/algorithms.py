@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import operator as _operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as _np
 
 from lanewise import _core, _storage
 from lanewise import _lang as _lw
 from lanewise._kernel import kernel as _kernel
-from lanewise._lang.annotations import NdarrayType as _NdarrayType
+from lanewise._lang.typed import NDArray as _Array
+from lanewise._lang.typed import Template as _Template
 from lanewise._radix_sort import sort, sort_scratch_slots
 
 __all__ = ["PrefixSumExecutor", "parallel_sort", "sort", "sort_scratch_slots"]
-
-if TYPE_CHECKING:
-    _Array = Any
-    _Template = Any
-else:
-    _Array, _Template = _NdarrayType, _lw.Template
 
 # A thread's share: long enough to pay for finding where it starts, and short enough to fill a GPU.
 _RUN = 256

@@ -1,4 +1,4 @@
-"""Vector types and functions in the manner of GLSL. The functions work in Python too."""
+"""Vector types and functions in the manner of GLSL. Most work in Python too."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def frexp(x: Any) -> Any:
 @library
 def _frexp_in_kernel(x: Any) -> Any:
     given = static(dtype_of(x))
-    require(given in (dtypes.f16, dtypes.bf16, f32, f64), "frexp() takes a float")
+    require(given in dtypes.FLOATS, "frexp() takes a float")
     work = static(f64 if given is f64 else f32)
     word, fraction, bias = static(_FORMATS[work])
     value = cast(x, work)

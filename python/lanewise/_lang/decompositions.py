@@ -225,7 +225,7 @@ def _require_square(shape: tuple[int, ...], name: str) -> None:
 @library
 def _result_type(A: Any, dt: Any) -> Any:
     result = static(dtype_of(A * 1.0) if dt is None else dtypes.resolve_scalar(dt))
-    require(result in (dtypes.f16, dtypes.bf16, f32, f64), "dt must be a float type")
+    require(result in dtypes.FLOATS, "dt must be a float type")
     return result
 
 

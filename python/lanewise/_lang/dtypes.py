@@ -40,6 +40,11 @@ class DType:
             ) from None
         return np.dtype(ml_dtypes.bfloat16)
 
+    @property
+    def _stored_as(self) -> np.dtype[Any]:
+        """Like `numpy`, but `bf16` shows as its bits, and so needs no other package."""
+        return np.dtype(np.uint16) if self is bf16 else self.numpy
+
     @intrinsic
     def _literal(self, x: Any, /) -> Any:
         return self.numpy.type(x).item()
@@ -68,6 +73,7 @@ f32 = float32 = DType(11, "f32", "float32")
 f64 = float64 = DType(12, "f64", "float64")
 
 BY_CODE = (u1, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64)
+FLOATS = (f16, bf16, f32, f64)
 
 
 def from_numpy(dtype: np.dtype[Any]) -> DType:

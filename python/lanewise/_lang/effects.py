@@ -110,7 +110,7 @@ def random(dtype: Any = float) -> Any:
 def randn(dt: Any = None) -> Any:
     """Return a random number from the standard normal distribution, of `default_fp` or `dt`."""
     result = static(dtypes.resolve_scalar(float if dt is None else dt))
-    ops.require(result is f64 or result in _SIGNIFICAND_BITS, "randn() needs a float type")
+    ops.require(result in dtypes.FLOATS, "randn() needs a float type")
     work = static(f64 if result is f64 else f32)
     radius = ops.sqrt(-2 * ops.log(1 - random(work)))
     return result(radius * ops.cos(work(math.tau) * random(work)))

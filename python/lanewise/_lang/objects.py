@@ -10,7 +10,7 @@ from typing import Any, TypeVar, overload
 from lanewise._errors import LanewiseNameError
 from lanewise._lang import helpers
 from lanewise._lang.annotations import NdarrayType, RuntimeTyped, Template, TensorType
-from lanewise._lang.definition import resolve_annotation
+from lanewise._lang.signature import resolve_annotation
 from lanewise._lang.struct import Record, StructType
 
 C = TypeVar("C", bound=type)

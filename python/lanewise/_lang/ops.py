@@ -1,4 +1,4 @@
-"""Elementwise functions and casts. All but `bit_cast` work in Python too."""
+"""Elementwise functions and casts. All but `bit_cast`, `popcnt` and `clz` work in Python too."""
 
 from __future__ import annotations
 

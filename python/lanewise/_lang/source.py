@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import NamedTuple
@@ -51,6 +52,15 @@ def parse(function: FunctionType, lines: list[str] | recover.SourceLost) -> Sour
         "its line holds no plain `def` of that name",
         "define it with `def`; if the file has been edited, reload the module",
     )
+
+
+def mangle_private_names(tree: ast.FunctionDef, class_name: str) -> None:
+    """Rename `__x` to `_Class__x`, as Python's compiler does in a method."""
+    for node in ast.walk(tree):
+        field = "attr" if isinstance(node, ast.Attribute) else "id"
+        name = getattr(node, field, "")
+        if name.startswith("__") and not name.endswith("__"):
+            setattr(node, field, sys.intern(f"_{class_name.lstrip('_')}{name}"))
 
 
 def _cannot_find(code: CodeType, reason: str, advice: str) -> Exception:

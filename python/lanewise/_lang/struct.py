@@ -207,8 +207,7 @@ class StructType:
         if isinstance(member, StructType):
             return member() if value is None else member.cast(value)
         if isinstance(member, DType):
-            is_float = member.name[0] in "fb"
-            return (float if is_float else int)(0 if value is None else value)
+            return (float if member in dtypes.FLOATS else int)(0 if value is None else value)
         return member(0 if value is None else value)
 
     @transparent

@@ -158,9 +158,7 @@ class GUI:
         if palette is not None:
             if palette_indices is None:
                 raise ValueError("a palette needs palette_indices")
-            picks = images.values_of(palette_indices).astype(np.int64)
-            if picks.size and not 0 <= picks.min() <= picks.max() < len(palette):
-                raise ValueError(f"palette_indices must be from 0 to {len(palette) - 1}")
+            picks = images.read_indices("palette_indices", palette_indices, len(palette))
             color = np.asarray(palette)[picks]
         centres = read_points("pos", pos)
         self._surface.strokes([centres] * 2, _solid(radius), [_rgb(color)] * 2)

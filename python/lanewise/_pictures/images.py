@@ -24,6 +24,14 @@ def values_of(data: Any) -> NumpyArray:
     return np.asarray(data.detach().cpu() if hasattr(data, "detach") else data)
 
 
+def read_indices(name: str, data: Any, count: int) -> NumpyArray:
+    """Return an array of indices into `count` things, after checking them."""
+    picks = values_of(data)
+    if picks.size and not 0 <= picks.min() <= picks.max() < count:
+        raise ValueError(f"{name} must be from 0 to {count - 1}")
+    return picks.astype(np.int64)
+
+
 def to_levels(image: Any) -> NumpyArray:
     """Return an image with 1, 3 or 4 channels on a last axis, as floats from 0 to 1."""
     values = values_of(image)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lanewise._errors import LanewiseWarning
-from lanewise._pictures.images import FilePath, values_of
+from lanewise._pictures.images import FilePath, read_indices, values_of
 from lanewise._storage.exporter import NumpyArray
 
 _TYPES = dict(
@@ -121,11 +121,10 @@ class PLYWriter:
 
     def add_faces(self, indices: Any) -> None:
         """Add the vertices of each face in turn."""
-        faces, picks = self._faces, values_of(indices).astype("<i4")
+        faces = self._faces
+        picks = read_indices("indices", indices, self._vertices.count).astype("<i4")
         if picks.size != faces.count * self._corners:
             raise ValueError(f"expected {faces.count * self._corners} indices, not {picks.size}")
-        if picks.size and not 0 <= picks.min() <= picks.max() < self._vertices.count:
-            raise ValueError(f"indices must be from 0 to {self._vertices.count - 1}")
         faces.columns["vertex_indices"] = "list uchar int", picks.reshape(-1, self._corners)
 
     def add_face_channel(self, key: str, data_type: str, data: Any) -> None:

@@ -246,9 +246,7 @@ def _shapes(
     else:
         colors = _rgb("per_vertex_color", per_vertex_color, len(points))
     if indices is not None:
-        picks = images.values_of(indices).ravel()
-        if picks.size and not 0 <= picks.min() <= picks.max() < len(points):
-            raise ValueError(f"indices must be from 0 to {len(points) - 1}")
+        picks = images.read_indices("indices", indices, len(points)).ravel()
         points, colors = points[picks], colors[picks]
     end = len(points) - len(points) % corners
     return (

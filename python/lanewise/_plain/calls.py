@@ -11,11 +11,12 @@ from typing import Any
 from lanewise._errors import LanewiseRuntimeTypeError, LanewiseSyntaxError
 from lanewise._lang import dtypes, roles
 from lanewise._lang.annotations import NdarrayType, RuntimeTyped, Template, TensorType
-from lanewise._lang.definition import Definition, resolve_annotation
-from lanewise._lang.dtypes import DType
+from lanewise._lang.definition import Definition
+from lanewise._lang.dtypes import FLOATS, DType
 from lanewise._lang.host_matrix import HostMatrix
 from lanewise._lang.matrix import MatrixType
 from lanewise._lang.objects import annotation_from
+from lanewise._lang.signature import resolve_annotation
 from lanewise._plain import arrays, rewrite, support
 from lanewise._plain.places import PLACES, Place
 from lanewise._storage.structs import StructArray
@@ -75,7 +76,7 @@ def _prepare(
 
 
 def _kernel_argument(name: str, value: Any, annotation: Any) -> Any:
-    if isinstance(annotation, DType) and isinstance(value, float) and not _is_float(annotation):
+    if isinstance(annotation, DType) and isinstance(value, float) and annotation not in FLOATS:
         raise LanewiseRuntimeTypeError(f"'{name}' takes an integer, not the float {value}")
     if dataclasses.is_dataclass(value) and not isinstance(annotation, Template):
         twin: Any = copy.copy(value)
@@ -117,9 +118,5 @@ def _returned(value: Any) -> Any:
     return int(value) if isinstance(value, bool) else support.copy(value)
 
 
-def _is_float(dtype: DType) -> bool:
-    return "f" in dtype.name
-
-
 def _kind_of(dtype: DType) -> type:
-    return float if _is_float(dtype) else int
+    return float if dtype in FLOATS else int

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lanewise import _lang as lw
 from lanewise._lang import dtypes
 from lanewise._lang.accumulators import Accumulator
-from lanewise._lang.annotations import NdarrayType
 from lanewise._lang.matrix import MatrixType
 from lanewise._lang.roles import library
+from lanewise._lang.typed import NDArray
 from lanewise._sparse.matrix import SparseMatrix, from_triplets, read_dtype, read_shape
 from lanewise._storage import ndarray
 from lanewise._storage.exporter import NumpyArray
-
-if TYPE_CHECKING:
-    _Array = Any
-else:
-    _Array = NdarrayType
 
 
 # As a dataclass its arrays are passed at each call, so one compiled kernel serves every builder.
@@ -48,9 +43,9 @@ class SparseMatrixBuilder(Accumulator):
         [[1.0, -1.0, -1.0], [0.0, 2.0, 0.0], [0.0, 0.0, 2.0]]
     """
 
-    _count: _Array
-    _places: _Array
-    _values: _Array
+    _count: NDArray
+    _places: NDArray
+    _values: NDArray
 
     def __init__(
         self,

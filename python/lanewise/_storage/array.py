@@ -115,7 +115,7 @@ class Array(Exporter):
         raise NotImplementedError
 
     def _add_derivatives(self, needs_grad: bool, needs_dual: bool = False) -> None:
-        if (needs_grad or needs_dual) and self.dtype._code < dtypes.f16._code:
+        if (needs_grad or needs_dual) and self.dtype not in dtypes.FLOATS:
             raise LanewiseRuntimeTypeError(
                 f"needs_grad and needs_dual take a floating-point dtype, not {self.dtype}"
             )

@@ -13,8 +13,6 @@ import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from lanewise._lang import dtypes
 from lanewise._storage import pools
 from lanewise._storage.array import Array
@@ -28,7 +26,7 @@ class Member(NamedTuple):
 
     @staticmethod
     def of(field: Any) -> Member:
-        itemsize = _bits_dtype(field).itemsize
+        itemsize = field.dtype._stored_as.itemsize
         return Member(weakref.ref(field), itemsize * math.prod(field._element_shape), itemsize)
 
 
@@ -94,7 +92,7 @@ def allocate(parts: list[Grid | Member]) -> list[Any]:
             plan.append((field, offset, path, home))
     for field, offset, path, home in plan:
         if any(grid.node for grid in path):
-            within = _row_major(list(field._element_shape), _bits_dtype(field).itemsize)
+            within = _row_major(list(field._element_shape), field.dtype._stored_as.itemsize)
             pools.place(field, path, home, offset, within)
         else:
             _place(field, home.memory, offset, _digits(path))
@@ -121,7 +119,7 @@ def _digits(path: Sequence[Grid]) -> list[_Digit]:
 
 
 def _place(field: Any, memory: Any, offset: int, digits: list[_Digit]) -> None:
-    itemsize = _bits_dtype(field).itemsize
+    itemsize = field.dtype._stored_as.itemsize
     strides, blocks = [], []
     for position, axis in enumerate(sorted({digit.axis for digit in digits})):
         every = [digit for digit in digits if digit.axis == axis]
@@ -144,7 +142,3 @@ def _row_major(extents: list[int], size: int) -> list[int]:
 
 def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
-
-
-def _bits_dtype(field: Any) -> np.dtype[Any]:
-    return np.dtype(np.uint16) if field.dtype is dtypes.bf16 else field.dtype.numpy

@@ -62,7 +62,7 @@ def upload(array: Exporter, values: Any, as_bits: bool) -> None:
 
 
 def _numpy_dtype(array: Exporter, as_bits: bool) -> Any:
-    return np.uint16 if as_bits and array._dtype is dtypes.bf16 else array._dtype.numpy
+    return array._dtype._stored_as if as_bits else array._dtype.numpy
 
 
 def torch_stream(tensor: Any) -> int:

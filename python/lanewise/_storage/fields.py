@@ -144,7 +144,7 @@ class Field(Array):
 
     def _spare(self, kind: str) -> Field | None:
         """A field of floats that a tree places has unplaced companions, for `place(x.grad)`."""
-        if "_config" not in vars(self) or not self._is_float:
+        if "_config" not in vars(self) or self.dtype not in dtypes.FLOATS:
             return None
         spares: dict[str, Field] = vars(self).setdefault("_spares", {})
         if kind not in spares:
@@ -156,10 +156,6 @@ class Field(Array):
         if self._owner is not None and (owner := self._owner[0]()) is not None:
             setattr(owner, f"_{self._owner[1]}", self)
             owner._has_gradient = owner._grad is not None
-
-    @property
-    def _is_float(self) -> bool:
-        return self.dtype._code >= dtypes.f16._code
 
     @property
     def _title(self) -> str:
@@ -311,12 +307,12 @@ def field(
     return _registered(result)
 
 
-# Each with the configuration under which each was made.
+# Each with the configuration under which it was made.
 _FLOAT_FIELDS: weakref.WeakKeyDictionary[Field, object] = weakref.WeakKeyDictionary()
 
 
 def _registered(made: Field) -> Field:
-    if made._is_float:
+    if made.dtype in dtypes.FLOATS:
         _FLOAT_FIELDS[made] = _runtime.config
     return made
 

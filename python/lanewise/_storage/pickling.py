@@ -84,7 +84,7 @@ def _restore(state: Mapping[str, Any], data: bytes) -> Array:
     order, extents = tuple(state["order"]), shape + element_shape
     if len(element_shape) > 2 or 0 in element_shape or sorted(order) != list(range(len(extents))):
         raise ValueError(f"order {order} and element shape {element_shape} do not suit {shape}")
-    bits = dtypes.u16.numpy if dtype is dtypes.bf16 else dtype.numpy
+    bits = dtype._stored_as
     if (size := memoryview(data).nbytes) != math.prod(extents) * bits.itemsize:
         raise ValueError(f"{size} bytes are not {dtype} of shape {extents}")
 

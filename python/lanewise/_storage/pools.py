@@ -107,7 +107,7 @@ def place(array: Any, path: Sequence[Grid], home: Pool, offset: int, within: lis
         array._place(home.ledger, 0, shape, [0] * len(shape), origin, [], sparsity)
         return
     grids = path[pool_start(path) :]
-    itemsize = 2 if array.dtype is dtypes.bf16 else array.dtype.numpy.itemsize
+    itemsize = array.dtype._stored_as.itemsize
     extents = [home.slots, *(grid.cell_count for grid in grids)]
     strides = [size // itemsize for size in (home.slot_size, *(grid.cell_size for grid in grids))]
     array._place(

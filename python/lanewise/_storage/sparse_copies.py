@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lanewise._kernel import kernel
-from lanewise._lang.annotations import NdarrayType, Template
 from lanewise._lang.control import grouped, static
 from lanewise._lang.host_matrix import wrap
 from lanewise._lang.roles import library
+from lanewise._lang.typed import NDArray, Template
 from lanewise._storage.array import Array
 from lanewise._storage.device import Mirror
 from lanewise._storage.sparse import deactivate
-
-if TYPE_CHECKING:
-    Buffer = Any
-    Static = Any
-else:
-    Buffer, Static = NdarrayType, Template
 
 
 @library
@@ -34,29 +28,29 @@ def _origins(field: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
 
 
 @kernel
-def _read_one(field: Static, index: Buffer, cell: Buffer) -> None:
+def _read_one(field: Template, index: NDArray, cell: NDArray) -> None:
     cell[None] = field[[index[k] for k in range(len(field.shape))]]
 
 
 @kernel
-def _write_one(field: Static, index: Buffer, cell: Buffer) -> None:
+def _write_one(field: Template, index: NDArray, cell: NDArray) -> None:
     field[[index[k] for k in range(len(field.shape))]] = cell[None]
 
 
 @kernel
-def _fill(field: Static, cell: Buffer) -> None:
+def _fill(field: Template, cell: NDArray) -> None:
     for index in grouped(field):
         field[index] = cell[None]
 
 
 @kernel
-def _gather(field: Static, dense: Buffer, origin: Static, zero: Static) -> None:
+def _gather(field: Template, dense: NDArray, origin: Template, zero: Template) -> None:
     for index in grouped(field):
         dense[_moved(index, origin, zero)] = field[index]
 
 
 @kernel
-def _scatter(field: Static, dense: Buffer, origin: Static, zero: Static) -> None:
+def _scatter(field: Template, dense: NDArray, origin: Template, zero: Template) -> None:
     for index in grouped(field):
         field[index] = dense[_moved(index, origin, zero)]
     for index in grouped(dense):
@@ -65,7 +59,7 @@ def _scatter(field: Static, dense: Buffer, origin: Static, zero: Static) -> None
 
 
 @kernel
-def _copy(target: Static, source: Static, to: Static, from_: Static) -> None:
+def _copy(target: Template, source: Template, to: Template, from_: Template) -> None:
     for index in grouped(target):
         target[index] = source[_moved(index, to, from_)]
     for index in grouped(source):

@@ -12,8 +12,6 @@ from lanewise._lang.control import static
 from lanewise._lang.roles import library, transparent
 from lanewise._lang.struct import Record, Struct, StructType
 
-_FLOATS = (dtypes.f16, dtypes.bf16, dtypes.f32, dtypes.f64)
-
 
 class _Cell(MutableMapping[str, Any]):
     """The members of one element, which are read and written in place."""
@@ -218,7 +216,7 @@ def allocate(
     """
 
     def leaf(member: Any) -> Any:
-        return make(member, getattr(member, "dtype", member) in _FLOATS)
+        return make(member, getattr(member, "dtype", member) in dtypes.FLOATS)
 
     def tree(struct_type: StructType) -> Any:
         members = {name: struct_type._member_type(name) for name in struct_type.members}

@@ -9,7 +9,7 @@ from lanewise._lang.matrix import MatrixType
 
 __all__ = ["integer_types", "is_integral", "is_real", "is_signed", "is_tensor", "real_types"]
 
-real_types = [dtypes.f16, dtypes.bf16, dtypes.f32, dtypes.f64]
+real_types = list(dtypes.FLOATS)
 integer_types = [dtype for dtype in dtypes.BY_CODE if dtype not in real_types]
 
 

@@ -73,9 +73,9 @@ def to_numpy_type(dtype: Any) -> type:
 
 def to_pytorch_type(dtype: Any) -> Any:
     """Return the PyTorch dtype with the bits of one of our scalar types."""
-    scalar = dtypes.resolve_scalar(dtype)
-    name = "bfloat16" if scalar is dtypes.bf16 else scalar.numpy.name
-    return getattr(importlib.import_module("torch"), name)
+    from lanewise._storage import torch_support
+
+    return torch_support.dtype_of(dtypes.resolve_scalar(dtype))
 
 
 def to_taichi_type(dtype: Any) -> DType:
