@@ -82,6 +82,7 @@ CASES = {
     "scales": (FOLDED, True, "c[:] = steps * (a @ b) - 0.5 * c"),
     "accumulation": (FOLDED, True, "c[1:] -= a[1:] @ b.T"),
     "zero_scale": (FOLDED, True, "a[0, 0] = c[-1, -1] = np.nan; c[:] = 0.0 * a @ b + 0.0 * c"),
+    "second_scale": (FOLDED, True, "c[:] = 2 * (a @ a); b[:] = 3 * c + (c := b)"),
     "product_of_the_target": (FOLDED, False, "a += a @ b"),
     "factor_that_changes": (FOLDED, False, "t = a @ b; a[0] = 0; c += t"),
 }

@@ -75,7 +75,8 @@ const ir::Op* find_product(const State& state, const View& result, const View& t
   later.writes.insert(root_of(target.storage->memory));
   for (const ir::Op* op : state.here()->ops | std::views::reverse | std::views::take(kMaxGap)) {
     if (op->code == Opcode::Matmul && op->operands[0] == result.storage->memory) {
-      const bool is_plain = op->operands.size() == 4 && op->operands[3]->constant();
+      const std::optional<ir::Scalar> alpha = op->operands[3]->constant();
+      const bool is_plain = op->operands.size() == 4 && alpha && alpha->as_float() == 1;
       return is_plain && Footprint(*op).commutes_with(later, state.function) ? op : nullptr;
     }
     later.add(*op);
