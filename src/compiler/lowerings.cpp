@@ -13,11 +13,12 @@ bool is_optimizing() {
 }
 
 std::vector<Pass> lowerings() {
-  constexpr std::array kAlsoNeeded{"drop_derivatives", "inline_calls",    "scalarize",
-                                   "flatten_nests",    "choose_lanes",    "choose_blocks",
-                                   "remove_dead_code", "keep_on_device",  "offload_serial_code",
-                                   "outline_tasks",    "expand_math",     "vectorize",
-                                   "free_arrays",      "limit_recursion", "poll_long_loops"};
+  // Only `relax_floats` knows which `rsqrt` is safe to estimate.
+  constexpr std::array kAlsoNeeded{
+      "drop_derivatives",    "inline_calls",    "scalarize",        "flatten_nests",
+      "choose_lanes",        "choose_blocks",   "remove_dead_code", "keep_on_device",
+      "offload_serial_code", "outline_tasks",   "expand_math",      "vectorize",
+      "free_arrays",         "limit_recursion", "poll_long_loops",  "relax_floats"};
   std::vector<Pass> steps(pipeline().begin(), pipeline().end());
   std::erase_if(steps, [&](const Pass& pass) {
     return !pass.name.starts_with("lower_") && std::ranges::count(kAlsoNeeded, pass.name) == 0;

@@ -172,3 +172,14 @@ def test_functions_are_callable_from_python(frontend):
     assert (lw.floor(-1.5), lw.ceil(-1.5), lw.abs(-2), lw.pow(2, 5)) == (-2, -1, 2, 32)
     assert (lw.min(3, 1, 2), lw.max(1, 3, 2)) == (1, 3)
     assert_allclose(lw.sqrt(lw.Vector([4.0, 9.0])).to_numpy(), [2, 3])
+
+
+def test_unoptimized_rsqrt_takes_a_denormal(monkeypatch):
+    monkeypatch.setenv("LANEWISE_OPTIMIZE", "0")
+    lw.init(offline_cache=False)
+
+    @lw.kernel
+    def invert_root(x: lw.f32) -> lw.f32:
+        return lw.rsqrt(x)
+
+    assert invert_root(2.0**-130) == pytest.approx(2.0**65)
