@@ -28,7 +28,7 @@ OPEN_MPI = {
 def mpiexec(ranks, *arguments):
     command = ["mpiexec", "-n", str(ranks), sys.executable, *map(str, arguments)]
     path = os.pathsep.join(map(str, [HERE.parent, HERE.parents[1] / "examples/mpi"]))
-    variables = os.environ | OPEN_MPI | {"PYTHONPATH": path}
+    variables = os.environ | OPEN_MPI | {"PYTHONPATH": os.pathsep.join([path, *sys.path])}
     return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
 
 
