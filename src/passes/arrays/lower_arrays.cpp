@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/arrays.h"
+#include "ir/channels.h"
 #include "ir/rewriter.h"
 #include "passes/hoist_invariants.h"
 #include "passes/simplify/simplify.h"
@@ -17,10 +18,6 @@ using namespace ir;
 /// More scalars than any machine has room for, yet few enough for their bytes to fit an i64.
 constexpr std::int64_t kTooMany = std::int64_t{1} << 59;
 
-bool carries_array(const Op& op) {
-  return !op.regions.empty() && std::ranges::any_of(op.results, &Type::is_array, &Value::type);
-}
-
 Type address_type(DType dtype) { return Type(ArrayType{dtype}); }
 
 class ArrayLowering : public Rewriter {
@@ -30,7 +27,7 @@ class ArrayLowering : public Rewriter {
 
  private:
   void rewrite(const Op& op) override {
-    if (carries_array(op)) return rewrite_control(op);
+    if (carries_arrays(op)) return rewrite_control(op);
     const Values in = map(op.operands);
     const auto axis = static_cast<int>(op.attributes.immediate);
     switch (op.code) {
@@ -204,8 +201,8 @@ void lower_arrays(Module& module, Context& context) {
     bool has_work = false;
     walk(function->body(), [&](const Op& op) {
       const Rule rule = rule_of(op.code);
-      has_work = has_work || carries_array(op) || (rule >= Rule::Alloc && rule <= Rule::Overlaps);
-      context.carries_arrays = context.carries_arrays || carries_array(op);
+      has_work = has_work || carries_arrays(op) || (rule >= Rule::Alloc && rule <= Rule::Overlaps);
+      context.carries_arrays = context.carries_arrays || carries_arrays(op);
     });
     if (!has_work) continue;
     Context own = context;

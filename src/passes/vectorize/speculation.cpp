@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 
 namespace lanewise::passes {
@@ -18,12 +19,8 @@ using Stage = std::optional<std::size_t>;
 
 /// Whether an access after `op` may be valid only because `op` came first.
 bool is_fence(const Op& op) {
-  const bool is_observable = effect_of(op.code) == Effect::Observable && op.code != Opcode::Guard;
-  bool holds_fence = false;
-  walk_inside(op, [&](const Op& inner) {
-    holds_fence = holds_fence || (inner.regions.empty() && is_fence(inner));
-  });
-  return is_observable || op.code == Opcode::Swap || holds_fence;
+  return op.code == Opcode::Swap ||
+         (effect_of(op.code) == Effect::Observable && op.code != Opcode::Guard);
 }
 
 class Finder {
@@ -32,7 +29,7 @@ class Finder {
       : loop_(loop), interior_(interior), context_(context) {
     stages_[loop.regions[0]->arguments[0]] = 0;
     for (const Op* op : loop.regions[0]->ops) {
-      if (is_fence(*op)) break;
+      if (is_fence(*op) || any_op_inside(*op, is_fence)) break;
       visit(*op);
     }
   }
