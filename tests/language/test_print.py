@@ -85,3 +85,15 @@ def test_one_thread_prints_in_order(cpu_backend, capsys):
     capsys.readouterr()
     kernel(N)
     assert capsys.readouterr().out == "".join(f"{i}:{-i}\n" for i in range(N))
+
+
+def test_text_conversions_keep_their_width_and_quotes(backend, capfd):
+    @lw.kernel
+    def show(x: int):
+        print("[%5s] [%-4s] [%4s] [%r]" % ("ab", x, x, "c"))  # noqa: UP031
+        print("[{!r}] {}".format("ab", x))
+
+    capfd.readouterr()
+    show(3)
+    lw.sync()
+    assert capfd.readouterr().out == "[   ab] [3   ] [   3] ['c']\n['ab'] 3\n"

@@ -33,7 +33,7 @@ def format_method(template: str, /, *values: Any, **named: Any) -> Text | str:
     formatter = string.Formatter()
     pieces: list[tuple[Any, str]] = []
     automatic = 0
-    for literal, field, spec, _ in formatter.parse(template):
+    for literal, field, spec, conversion in formatter.parse(template):
         pieces.append((literal, ""))
         if field is None:
             continue
@@ -41,10 +41,22 @@ def format_method(template: str, /, *values: Any, **named: Any) -> Text | str:
             field = f"{automatic}{field}"
             automatic += 1
         try:
-            pieces.append((formatter.get_field(field, values, named)[0], spec or ""))
+            value = formatter.get_field(field, values, named)[0]
         except LookupError:
             raise SyntaxError(f"format() has no argument for the field {{{field}}}") from None
+        if isinstance(value, str):
+            value = formatter.convert_field(value, conversion)
+        pieces.append((value, spec or ""))
     return join(pieces)
+
+
+def _convert(value: Any, flags: str, letter: str) -> tuple[Any, str]:
+    if letter not in "sr":
+        return value, flags.replace("-", "<") + letter.replace("i", "d")
+    if isinstance(value, str):
+        return f"%{flags}{letter}" % value, ""
+    width = flags.partition(".")[0].lstrip("-+ #0")
+    return value, width and ("<" if "-" in flags else ">") + width
 
 
 def percent(template: str, values: Any) -> Text:
@@ -59,8 +71,7 @@ def percent(template: str, values: Any) -> Text:
         if letter == "%":
             pieces.append(("%", ""))
         elif remaining:
-            spec = "" if letter in "sr" else flags.replace("-", "<") + letter.replace("i", "d")
-            pieces.append((remaining.pop(0), spec))
+            pieces.append(_convert(remaining.pop(0), flags, letter))
         else:
             raise TypeError("not enough arguments for the format string")
     if remaining:

@@ -83,7 +83,7 @@ class ThinProduct final : public cpu::Job {
   }
 
   [[nodiscard]] T* sums(std::int64_t band, std::int64_t col) const {
-    return static_cast<T*>(static_cast<void*>(block_.data)) +
+    return reinterpret_cast<T*>(block_.data) +
            (((band * product_.c.cols) + col) * product_.c.rows);
   }
 
