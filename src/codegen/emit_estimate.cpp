@@ -24,7 +24,8 @@ Value* estimate(LaneBuilder& b, Value* x) {
   const int lanes = LaneBuilder::lanes_of(x);
   const int width = b.machine.register_lanes;
   if (lanes == 1)
-    return b.CreateExtractElement(estimate_register(b, b.CreateVectorSplat(width, x)), b.getInt32(0));
+    return b.CreateExtractElement(estimate_register(b, b.CreateVectorSplat(width, x)),
+                                  b.getInt32(0));
   Parts registers;
   for (int first = 0; first < lanes; first += width) {
     llvm::SmallVector<int> picks(width);
@@ -40,7 +41,8 @@ Value* estimate(LaneBuilder& b, Value* x) {
 Value* emit_rsqrt_estimate(LaneBuilder& b, Value* x) {
   const Machine& machine = b.machine;
   const int native_lanes = machine.target.has_masks ? 16 : 8;
-  if (!llvm::Triple(machine.triple).isX86() || machine.register_lanes != native_lanes) return nullptr;
+  if (!llvm::Triple(machine.triple).isX86() || machine.register_lanes != native_lanes)
+    return nullptr;
   const auto number = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
   const auto apply = [&](ir::Opcode code, llvm::ArrayRef<Value*> operands) {
     return emit_arithmetic(b, code, ir::DType::F32, operands);

@@ -59,7 +59,8 @@ Value* LaneBuilder::blend(Value* mask, Value* yes, Value* no) {
   // LLVM forgets, from one block to the next, that a wide mask's lanes are all ones or all zeros.
   const bool is_wide = mask->getType()->getScalarSizeInBits() == 32;
   if (const auto* zero = llvm::dyn_cast<llvm::Constant>(no);
-      is_wide && zero != nullptr && zero->isNullValue() && no->getType()->getScalarSizeInBits() == 32) {
+      is_wide && zero != nullptr && zero->isNullValue() &&
+      no->getType()->getScalarSizeInBits() == 32) {
     return CreateBitCast(CreateAnd(mask, CreateBitCast(yes, mask->getType())), no->getType());
   }
   return CreateSelect(to_bits(mask), yes, no);

@@ -86,12 +86,15 @@ class Relaxer : public Rewriter {
     if (op.attributes.fast && is_elementwise(op.code) && !is_half(op.result()->dtype())) {
       if (op.code == Opcode::Div) relaxed = multiply_by_reciprocal(op);
       if (target_.has_fma && op.code == Opcode::Add) relaxed = fuse_onto_invariant(op);
-      if (target_.has_fma && relaxed == nullptr && (op.code == Opcode::Add || op.code == Opcode::Sub)) relaxed = fuse(op);
+      if (target_.has_fma && relaxed == nullptr &&
+          (op.code == Opcode::Add || op.code == Opcode::Sub))
+        relaxed = fuse(op);
     }
     if (relaxed != nullptr) return replace(op.result(), relaxed);
     Op* copied = copy(op);
     if (op.code == Opcode::Div && is_rounded_[op.result()->id]) copied->attributes.fast = false;
-    if (op.code == Opcode::Rsqrt && !may_estimate(op, op.operands[0])) copied->attributes.fast = false;
+    if (op.code == Opcode::Rsqrt && !may_estimate(op, op.operands[0]))
+      copied->attributes.fast = false;
   }
 
   /// The estimates of older SIMD units take a denormal for zero.
@@ -153,8 +156,9 @@ class Relaxer : public Rewriter {
     return {};
   }
 
-  /// In `(p + q) + c`, a `c` that is ready early can start the chain, which saves a step. A constant
-  /// may be there to keep a difference from being zero, so it stays last unless nothing can cancel.
+  /// In `(p + q) + c`, a `c` that is ready early can start the chain, which saves a step. A
+  /// constant may be there to keep a difference from being zero, so it stays last unless nothing
+  /// can cancel.
   Value* fuse_onto_invariant(const Op& sum) {
     const Op* loop = sum.parent->parent;
     if (loop == nullptr || !is_loop(loop->code)) return nullptr;
@@ -164,12 +168,14 @@ class Relaxer : public Rewriter {
       const auto may_cancel = [](const Term& term) {
         return term.is_negative || term.product->operands[0] != term.product->operands[1];
       };
-      if (terms.size() < 2 || (sum.operands[k]->constant() && std::ranges::any_of(terms, may_cancel)))
+      if (terms.size() < 2 ||
+          (sum.operands[k]->constant() && std::ranges::any_of(terms, may_cancel)))
         return nullptr;
       Expr total = expr(sum.operands[k]);
       for (const auto& [product, is_negative] : terms) {
         const Expr factor(b, product->operands[1]);
-        total = {b, b.apply(Opcode::Fma, {product->operands[0], is_negative ? -factor : factor, total})};
+        total = {
+            b, b.apply(Opcode::Fma, {product->operands[0], is_negative ? -factor : factor, total})};
       }
       return total;
     }

@@ -133,7 +133,8 @@ class Expander : public Rewriter {
       Values mended;
       for (const Draft& draft : drafts) {
         Value* exact = b.apply(draft.op->code, draft.in);
-        mended.push_back(drafts.size() == 1 ? exact : b.select(draft.is_unusual, exact, draft.value));
+        mended.push_back(drafts.size() == 1 ? exact
+                                            : b.select(draft.is_unusual, exact, draft.value));
       }
       return mended;
     };
@@ -159,7 +160,8 @@ class Expander : public Rewriter {
         formula = wide_formula(op.code, {b, in.front()}, {b, in.back()});
     }
     Value* value = formula ? static_cast<Value*>(formula->value) : b.apply(op.code, in);
-    if (!formula || !formula->is_valid) return replace(op.result(), b.cast(value, op.result()->dtype()));
+    if (!formula || !formula->is_valid)
+      return replace(op.result(), b.cast(value, op.result()->dtype()));
     drafts_.push_back({&op, in, value, ~*formula->is_valid});
     unsettled_.insert(op.result());
   }

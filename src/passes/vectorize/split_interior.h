@@ -12,7 +12,8 @@ namespace lanewise::passes {
 /// is marked rare if it is large. A loop that would gain next to nothing stays whole.
 ///
 /// Where indices come from data, as in a particle's stencil, each group of lanes first tests them
-/// all, and takes the interior's copy only if they pass and the task got the arrays that it claimed.
+/// all, and takes the interior's copy only if they pass and the task got the arrays that it
+/// claimed.
 ///
 /// Expects: outlined tasks, with indices lowered and invariants hoisted.
 /// Ensures: iterations keep their order.

@@ -83,8 +83,7 @@ class ThinProduct final : public cpu::Job {
   }
 
   [[nodiscard]] T* sums(std::int64_t band, std::int64_t col) const {
-    return reinterpret_cast<T*>(block_.data) +
-           (((band * product_.c.cols) + col) * product_.c.rows);
+    return reinterpret_cast<T*>(block_.data) + (((band * product_.c.cols) + col) * product_.c.rows);
   }
 
   /// Adds a strip of `kColumns` columns, from `first` on, to the sums of every vector.
