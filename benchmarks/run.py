@@ -20,7 +20,7 @@ import gradients
 import measure
 import native
 import ranks
-import scaling
+import settings
 import startup
 import table
 import targets
@@ -156,7 +156,7 @@ class Session(contextlib.ExitStack):
                 python = self.options.peers_python if package in PEERS else sys.executable
                 threads = 1 if setting == "1 thread" else self.options.threads
                 contender = Contender(
-                    name, python, threads, variables=scaling.VARIABLES.get(name, {})
+                    name, python, threads, variables=settings.VARIABLES.get(name, {})
                 )
                 self._contenders[name] = self.enter_context(contender)
         return [self._contenders[name] for name in names if name in self._contenders]
@@ -173,21 +173,21 @@ class Session(contextlib.ExitStack):
         if not chosen:
             return {}
         shown = self.contenders([*self.names, "ispc"])
-        varied = self.contenders(scaling.SETTINGS) if "settings" in self.options.only else []
+        varied = self.contenders(settings.SETTINGS) if "settings" in self.options.only else []
         measured = run_workloads(chosen, shown + varied, self.scale, self.options.repeats)
         self.add(table.kernels([c.name for c in shown], measured), measured)
         if varied:
-            self.tables.append(scaling.tabulate_settings(measured))
+            self.tables.append(settings.tabulate_settings(measured))
         return measured
 
     def sizes(self):
         if "sizes" not in self.options.only or "lanewise" not in self.names:
             return {}
         announce("sizes")
-        sizes = [n for n in scaling.SIZES if n <= self.scale * scaling.SIZES[-1]]
-        pair = self.contenders(["lanewise", scaling.ONE_THREAD])
-        swept = scaling.sweep_sizes(pair, sizes, self.options.repeats)
-        self.tables.append(scaling.tabulate_sizes(swept))
+        sizes = [n for n in settings.SIZES if n <= self.scale * settings.SIZES[-1]]
+        pair = self.contenders(["lanewise", settings.ONE_THREAD])
+        swept = settings.sweep_sizes(pair, sizes, self.options.repeats)
+        self.tables.append(settings.tabulate_sizes(swept))
         self.rows += [(f"{name} of {n:,}", results) for (name, n), results in swept.items()]
         return swept
 

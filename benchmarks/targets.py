@@ -1,7 +1,7 @@
 """The speeds that the project holds itself to, as one table."""
 
 import applications
-import scaling
+import settings
 import table
 from contenders import PEERS
 from process import Failure
@@ -45,14 +45,14 @@ def of_kernels(measured):
     return [
         over_peers(3, "Eleven workloads, over the fastest peer", every),
         over_peers(12, "  the five compute ones", compute),
-        over_peers(5, "  the five, held to AVX2", compute, ratio=scaling.avx2_speedup),
+        over_peers(5, "  the five, held to AVX2", compute, ratio=settings.avx2_speedup),
         over_peers(0.9, "  the lowest of the eleven", every, total=lowest),
         at_least(1.8, "Eleven workloads, over direct ISPC", over_ispc(every)),
         at_least(1.3, "  the five compute ones", over_ispc(compute)),
         at_most(
-            1.1, "Time with the guard over without", table.mean(map(scaling.guard_cost, every))
+            1.1, "Time with the guard over without", table.mean(map(settings.guard_cost, every))
         ),
-        at_least(1.7, "Threads' gain on compute", table.mean(map(scaling.thread_gain, compute))),
+        at_least(1.7, "Threads' gain on compute", table.mean(map(settings.thread_gain, compute))),
     ]
 
 
@@ -62,7 +62,7 @@ def tabulate(kernels, outcomes, swept):
     if all(w in kernels for w in KERNELS if not w.variant_of):
         rows += of_kernels(kernels)
     if swept:
-        worst = highest(map(scaling.slowdown, swept.values()))
+        worst = highest(map(settings.slowdown, swept.values()))
         rows.append(at_most(1.2, "Default over one thread, at the worst size", worst))
     if len(outcomes) == len(applications.APPLICATIONS):
         ratios = applications.speedups(outcomes).values()

@@ -78,9 +78,9 @@ def test_a_wrong_peer_counts_in_only_one_of_an_application_s_ratios(module):
 
 
 def test_targets_and_chart_follow_the_times(module, tmp_path):
-    scaling = module("scaling")
+    settings = module("settings")
     row = dict.fromkeys(module("contenders").PEERS, 4.0)
-    row |= {"lanewise": 1.0, scaling.UNGUARDED: 0.8, scaling.ONE_THREAD: 1.9, scaling.AVX2: 2.0}
+    row |= {"lanewise": 1.0, settings.UNGUARDED: 0.8, settings.ONE_THREAD: 1.9, settings.AVX2: 2.0}
     kernels = dict.fromkeys(module("workloads").KERNELS, row)
     lines = module("targets").tabulate(kernels, {}, {("dot", 10): row}).splitlines()[2:]
     assert [" ".join(line.replace("|", " ").split()[-2:]) for line in lines] == [

@@ -95,7 +95,7 @@ class ThinProduct final : public cpu::Job {
     const std::int64_t vectors = product_.c.cols;
     const std::int64_t height = product_.c.rows;
     const std::int64_t pitch = product_.a.col_stride;
-    const T* from = static_cast<const T*>(static_cast<const void*>(product_.a.at(top, first)));
+    const T* from = reinterpret_cast<const T*>(product_.a.at(top, first));
     std::array<std::array<T, kColumns>, kMaxVectors> weights{};
     for (std::int64_t v = 0; v < vectors; ++v) {
       for (int k = 0; k < kColumns; ++k) weights[v][k] = read(product_.b.at(first + k, v));
