@@ -10,7 +10,6 @@ import dataclasses
 import importlib
 import itertools
 import json
-import resource
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from simulator_source import INFO, STATE, generate
+from worker import peak_memory
 from workloads import Tolerance
 
 LINKS, ENVS, DT = 4, 3, 0.25
@@ -116,7 +116,7 @@ def first_call(package, tenths, fastcache, folder, threads=None, report=False):
     module.step(world, DT)
     lw.sync()
     seconds = time.perf_counter() - begin
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    megabytes = peak_memory() / 2**20
     if report:
         print(module.step.report())
     state = state_of(world)

@@ -24,6 +24,11 @@ def seconds_taken(function):
     return time.perf_counter() - begin
 
 
+def peak_memory():
+    """Return the most bytes that have been resident. `getrusage` would count the driver's."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 class Server:
     def __init__(self, contender, threads, folder):
         self.contender = contender
@@ -73,8 +78,7 @@ class Server:
         return timer(self.case.run)
 
     def peak_memory(self):
-        """Return the most bytes that have been resident. `getrusage` would count the driver's."""
-        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+        return peak_memory()
 
 
 def serve(server):
