@@ -14,6 +14,9 @@ if(NOT LANEWISE_SANITIZE) # A sanitiser has to replace operator new.
   target_link_options(_core PRIVATE -static-libstdc++)
 endif()
 target_sources(_core PRIVATE "${CMAKE_CURRENT_LIST_DIR}/glibc_compat.cpp")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_link_options(_core PRIVATE "LINKER:--wrap=hypot,--wrap=hypotf")
+endif()
 # Its conversions of halves, which only GCC 12 and later have, come from the archive that has no unwinder.
 string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lgcc")
 
