@@ -206,14 +206,12 @@ class Flattener : public Rewriter {
 void flatten_nests(Module& module, const Context& context) {
   Function& function = module.entry();
   const bool is_gpu = context.target.is_gpu;
-  bool has_work = false;
-  walk(function.body(), [&](const Op& op) {
-    if (op.code != Opcode::Parallel && op.code != Opcode::Reduce) return;
-    const bool is_nested = enclosing(op, Opcode::Parallel) != nullptr;
-    has_work = has_work ||
-               (op.code == Opcode::Reduce ? !is_nested : is_nested || (is_gpu && needs_host(op)));
-  });
-  if (!has_work) return;
+  const auto is_misplaced = [&](const Op& op) {
+    if (op.code == Opcode::Reduce) return enclosing(op, Opcode::Parallel) == nullptr;
+    return op.code == Opcode::Parallel &&
+           (enclosing(op, Opcode::Parallel) != nullptr || (is_gpu && needs_host(op)));
+  };
+  if (!any_op(function.body(), is_misplaced)) return;
   LanePlacer placer(function, context);
   if (!is_gpu) placer.place(function.body(), nullptr);
   for (Op* loop : parallel_loops(function)) {

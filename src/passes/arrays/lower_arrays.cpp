@@ -7,6 +7,7 @@
 #include "ir/arrays.h"
 #include "ir/channels.h"
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/hoist_invariants.h"
 #include "passes/simplify/simplify.h"
 
@@ -19,6 +20,11 @@ using namespace ir;
 constexpr std::int64_t kTooMany = std::int64_t{1} << 59;
 
 Type address_type(DType dtype) { return Type(ArrayType{dtype}); }
+
+bool needs_lowering(const Op& op) {
+  const Rule rule = rule_of(op.code);
+  return carries_arrays(op) || (rule >= Rule::Alloc && rule <= Rule::Overlaps);
+}
 
 class ArrayLowering : public Rewriter {
  public:
@@ -198,13 +204,8 @@ class ArrayLowering : public Rewriter {
 
 void lower_arrays(Module& module, Context& context) {
   for (const auto& function : module.functions) {
-    bool has_work = false;
-    walk(function->body(), [&](const Op& op) {
-      const Rule rule = rule_of(op.code);
-      has_work = has_work || carries_arrays(op) || (rule >= Rule::Alloc && rule <= Rule::Overlaps);
-      context.carries_arrays = context.carries_arrays || carries_arrays(op);
-    });
-    if (!has_work) continue;
+    if (!any_op(function->body(), needs_lowering)) continue;
+    context.carries_arrays = context.carries_arrays || any_op(function->body(), carries_arrays);
     Context own = context;
     own.is_callee = function != module.functions.front();
     rewrite_with<ArrayLowering>(*function, own);

@@ -11,7 +11,7 @@ namespace lanewise::passes {
 ///
 /// Expects: calls are inlined.
 /// Ensures: no view is of a view, and only parameters are asked for an `extent` or `stride`. No
-///          `overlaps` remains. `context.carries_arrays` is set if it holds.
+///          `overlaps` remains. `context.carries_arrays` is set if any op carries one.
 void lower_arrays(ir::Module& module, Context& context);
 
 }  // namespace lanewise::passes

@@ -7,6 +7,7 @@
 
 #include "ir/arrays.h"
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 
 namespace lanewise::passes {
@@ -143,9 +144,7 @@ class Anchorer : public Rewriter {
 }  // namespace
 
 void anchor_addresses(Function& function) {
-  bool has_work = false;
-  walk(function.body(), [&](const Op& op) { has_work = has_work || is_candidate(op); });
-  if (has_work) rewrite_with<Anchorer>(function);
+  if (any_op(function.body(), is_candidate)) rewrite_with<Anchorer>(function);
 }
 
 }  // namespace lanewise::passes

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/cost.h"
 #include "passes/analysis/loops.h"
 
@@ -33,9 +34,7 @@ bool starts_nest(const Op& op) {
 }  // namespace
 
 void collapse_loops(Function& function) {
-  bool has_nest = false;
-  walk(function.body(), [&](const Op& op) { has_nest = has_nest || starts_nest(op); });
-  if (!has_nest) return;
+  if (!any_op(function.body(), starts_nest)) return;
   rewrite_ops(function, [](Rewriter& r, const Op& outermost) {
     if (!starts_nest(outermost)) return void(r.copy(outermost));
     Values box;

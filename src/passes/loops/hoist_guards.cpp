@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/loops.h"
 
 namespace lanewise::passes {
@@ -108,10 +109,8 @@ class GuardHoister : public Rewriter {
 
 void hoist_guards(Function& function, const Context& context) {
   if (context.is_large || context.huge) return;
-  bool has_work = false;
-  walk(function.body(),
-       [&](const Op& op) { has_work = has_work || !predictable_accesses(op).empty(); });
-  if (has_work) rewrite_with<GuardHoister>(function);
+  const auto gains = [](const Op& op) { return !predictable_accesses(op).empty(); };
+  if (any_op(function.body(), gains)) rewrite_with<GuardHoister>(function);
 }
 
 }  // namespace lanewise::passes

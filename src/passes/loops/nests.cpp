@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "ir/search.h"
 #include "passes/hoist_invariants.h"
 #include "passes/promote_slots.h"
 #include "passes/scalarize.h"
@@ -23,11 +24,7 @@ bool may_raise(const Op& op) {
 
 bool is_automatic(const Op& op) { return op.code == Opcode::For && op.attributes.automatic; }
 
-bool has_automatic_loop(const Function& function) {
-  bool found = false;
-  walk(function.body(), [&](const Op& op) { found = found || is_automatic(op); });
-  return found;
-}
+bool has_automatic_loop(const Function& function) { return any_op(function.body(), is_automatic); }
 
 int count_exception_classes(const Op& loop) {
   std::set<std::pair<std::int64_t, Site>> classes;
@@ -40,14 +37,11 @@ int count_exception_classes(const Op& loop) {
 }
 
 bool has_ordered_effect(const Op& loop) {
-  bool found = false;
-  walk_inside(loop, [&](const Op& op) {
+  return any_op_inside(loop, [&](const Op& op) {
     const bool only_computes = op.code == Opcode::Call && op.attributes.lanes != 1;
-    found =
-        found || synchronizes(op.code) ||
-        (effect_of(op.code) == Effect::Observable && op.code != Opcode::Check && !only_computes);
+    return synchronizes(op.code) ||
+           (effect_of(op.code) == Effect::Observable && op.code != Opcode::Check && !only_computes);
   });
-  return found;
 }
 
 std::vector<const Op*> certain_accesses(const Op& loop) {

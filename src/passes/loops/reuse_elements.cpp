@@ -4,6 +4,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "ir/search.h"
 #include "passes/analysis/dependence.h"
 #include "passes/analysis/facts.h"
 #include "passes/analysis/loops.h"
@@ -101,11 +102,11 @@ class Reuser : public LoopRewriter {
   void rewrite(const Op& op) override {
     if (const auto found = carried_.find(&op); found != carried_.end())
       return replace(op.result(), found->second);
-    bool is_innermost = is_automatic(op) && !has_ordered_effect(op);
-    if (is_innermost)
-      walk_inside(op, [&](const Op& inner) { is_innermost &= !is_loop(inner.code); });
+    const auto repeats = [](const Op& inner) { return is_loop(inner.code); };
+    const bool may_gain =
+        is_automatic(op) && !has_ordered_effect(op) && !any_op_inside(op, repeats);
     const std::vector<Reuse> reuses =
-        is_innermost ? ReuseFinder(op, dependences_).reuses : std::vector<Reuse>{};
+        may_gain ? ReuseFinder(op, dependences_).reuses : std::vector<Reuse>{};
     if (reuses.empty()) return void(copy(op));
     has_changed_ = true;
     rewrite_loop(op, reuses);

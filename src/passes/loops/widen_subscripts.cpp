@@ -4,6 +4,7 @@
 
 #include "ir/arrays.h"
 #include "ir/rewriter.h"
+#include "ir/search.h"
 #include "passes/analysis/facts.h"
 #include "passes/analysis/loops.h"
 
@@ -75,9 +76,8 @@ class SubscriptWidener : public Rewriter {
 }  // namespace
 
 void widen_subscripts(Function& function, const Context& context) {
-  bool has_work = false;
-  walk(function.body(), [&](const Op& op) { has_work = has_work || is_candidate(op); });
-  if (has_work && !context.huge) rewrite_with<SubscriptWidener>(function, context);
+  if (!context.huge && any_op(function.body(), is_candidate))
+    rewrite_with<SubscriptWidener>(function, context);
 }
 
 }  // namespace lanewise::passes

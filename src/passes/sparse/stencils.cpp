@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "ir/search.h"
+
 namespace lanewise::passes::sparse {
 namespace {
 
@@ -11,9 +13,7 @@ using namespace ir;
 using Role = Sparsity::Role;
 
 bool is_or_holds(const Op& outer, const std::function<bool(const Op&)>& test) {
-  bool found = test(outer);
-  walk_inside(outer, [&](const Op& op) { found = found || test(op); });
-  return found;
+  return test(outer) || any_op_inside(outer, test);
 }
 
 bool may_activate(const Op& outer) {
