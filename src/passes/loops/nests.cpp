@@ -6,6 +6,7 @@
 
 #include "ir/search.h"
 #include "passes/hoist_invariants.h"
+#include "passes/loops/subscripts.h"
 #include "passes/promote_slots.h"
 #include "passes/scalarize.h"
 #include "passes/simplify/simplify.h"
@@ -48,8 +49,7 @@ std::vector<const Op*> certain_accesses(const Op& loop) {
   std::vector<const Op*> accesses;
   for (const Op* op : loop.regions[0]->ops) {
     if (may_raise(*op) || count_exception_classes(*op) != 0) break;
-    const bool is_plain = op->code == Opcode::Load || op->code == Opcode::Store;
-    if (is_plain && op->attributes.bounds == Bounds::Unchecked) accesses.push_back(op);
+    if (is_load_or_store(*op) && op->attributes.bounds == Bounds::Unchecked) accesses.push_back(op);
   }
   return accesses;
 }

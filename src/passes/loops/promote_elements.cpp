@@ -7,6 +7,7 @@
 #include "passes/analysis/dependence.h"
 #include "passes/analysis/loops.h"
 #include "passes/loops/nests.h"
+#include "passes/loops/subscripts.h"
 
 namespace lanewise::passes {
 namespace {
@@ -17,8 +18,8 @@ using namespace ir;
 constexpr std::size_t kMaxElements = 16;
 
 bool names_same_element(const Op& op, const Op& model) {
-  return (op.code == Opcode::Load || op.code == Opcode::Store) &&
-         op.attributes.bounds == Bounds::Unchecked && op.operands[0] == model.operands[0] &&
+  return is_load_or_store(op) && op.attributes.bounds == Bounds::Unchecked &&
+         op.operands[0] == model.operands[0] &&
          std::ranges::equal(Access(op).subscripts(), Access(model).subscripts());
 }
 

@@ -23,9 +23,22 @@ Motion motion_of(const Op& access, const Divergence& steps) {
   return motion;
 }
 
+std::vector<Divergence> steps_along_axes(const Op& loop) {
+  std::vector<Divergence> axes;
+  for (const Value* index : loop.regions[0]->arguments) axes.emplace_back(loop, index);
+  return axes;
+}
+
+bool moves_along_some_axis(const Op& access, std::span<const Divergence> axes, Motion how) {
+  return std::ranges::any_of(
+      axes, [&](const Divergence& steps) { return motion_of(access, steps) == how; });
+}
+
+bool is_load_or_store(const Op& op) { return op.code == Opcode::Load || op.code == Opcode::Store; }
+
 bool is_plain_access(const Op& op) {
-  return (op.code == Opcode::Load || op.code == Opcode::Store) &&
-         op.attributes.bounds == Bounds::Unchecked && Access(op).path.empty();
+  return is_load_or_store(op) && op.attributes.bounds == Bounds::Unchecked &&
+         Access(op).path.empty();
 }
 
 std::optional<const Value*> shift_of(const Value* subscript, const Value* index, const Op& loop) {
@@ -37,6 +50,10 @@ std::optional<const Value*> shift_of(const Value* subscript, const Value* index,
     if (sum->operands[k] == index && !is_defined_inside(*other, loop)) return other;
   }
   return std::nullopt;
+}
+
+bool is_at_point(const Op& access, const Op& loop) {
+  return std::ranges::equal(Access(access).indices, loop.regions[0]->arguments);
 }
 
 bool starts_at_point(const Op& access, const Op& loop) {

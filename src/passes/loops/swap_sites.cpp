@@ -129,10 +129,6 @@ class SiteFinder {
     return std::nullopt;
   }
 
-  static bool is_at_point(const Op& access, const Op& loop) {
-    return std::ranges::equal(Access(access).indices, loop.regions[0]->arguments);
-  }
-
   [[nodiscard]] bool fits(const SwapSite& site) const {
     const Value* buffer = site.buffer;
     const bool is_whole =

@@ -54,8 +54,7 @@ bool SweepChain::join(const Op& sweep, const Dependences& dependences) {
              dependences.may_overlap(touch.array, earlier.touch.array) &&
              !stay_with_point(earlier, {touch, &sweep});
     };
-    const bool is_plain = touch.op->code == Opcode::Load || touch.op->code == Opcode::Store;
-    if (!is_plain || std::ranges::any_of(uses_, conflicts)) return false;
+    if (!is_load_or_store(*touch.op) || std::ranges::any_of(uses_, conflicts)) return false;
   }
   for (const Touch& touch : touches) uses_.push_back({touch, &sweep});
   sweeps.push_back(&sweep);

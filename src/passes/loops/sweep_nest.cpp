@@ -65,7 +65,7 @@ bool SweepNest::are_temporaries_pointwise() const {
       const bool can_shrink =
           is_carried(array) ? op.code == Opcode::Load : array->defined_by(Opcode::Alloc) != nullptr;
       are_pointwise = are_pointwise && can_shrink && is_access(op.code) && sweep != nullptr &&
-                      std::ranges::equal(Access(op).indices, sweep->regions[0]->arguments);
+                      is_at_point(op, *sweep);
     }
   });
   return are_pointwise;
@@ -114,14 +114,10 @@ const char* SweepNest::find_gain() const {
   bool straightens = false;
   bool breaks_stream = false;
   for (const Op* sweep : sweeps) {
-    std::vector<Divergence> along_box;
-    for (const Value* index : sweep->regions[0]->arguments) along_box.emplace_back(*sweep, index);
+    const std::vector<Divergence> along_box = steps_along_axes(*sweep);
     walk_inside(*sweep, [&](const Op& op) {
       if (!is_access(op.code) || is_defined_inside(*op.operands[0], loop_)) return;
-      const auto moves = [&](Motion how) {
-        return std::ranges::any_of(along_box,
-                                   [&](const auto& steps) { return motion_of(op, steps) == how; });
-      };
+      const auto moves = [&](Motion how) { return moves_along_some_axis(op, along_box, how); };
       const Motion serially = motion_of(op, along_loop);
       straightens |= serially == Motion::Creeps && moves(Motion::Leaps) && !moves(Motion::Creeps);
       breaks_stream |= serially == Motion::Leaps && (moves(Motion::Creeps) || moves(Motion::Leaps));

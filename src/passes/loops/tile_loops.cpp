@@ -56,8 +56,7 @@ struct Cut {
 
 /// How to cut one box, along the axis on which its stores are neighbours.
 std::optional<Cut> find_cut(const Op& loop) {
-  std::vector<Divergence> along;
-  for (const Value* index : loop.regions[0]->arguments) along.emplace_back(loop, index);
+  const std::vector<Divergence> along = steps_along_axes(loop);
   const auto stores_along = [&](const Divergence& steps) {
     return has_access(loop, [&](const Op& op) {
       return op.code == Opcode::Store && motion_of(op, steps) == Motion::Creeps;
@@ -68,15 +67,12 @@ std::optional<Cut> find_cut(const Op& loop) {
   const auto axis = static_cast<std::size_t>(lanes - along.begin());
   if (constant_trips(loop, axis).value_or(kTransposeWidth + 1) <= kTransposeWidth)
     return std::nullopt;
-  const auto elsewhere = [&](const Op& op, Motion how) {
-    return std::ranges::any_of(along,
-                               [&](const auto& steps) { return motion_of(op, steps) == how; });
-  };
   const auto is_reread = [&](const Op& op) {
-    return walks_down_columns(op, loop, *lanes) && elsewhere(op, Motion::Still);
+    return walks_down_columns(op, loop, *lanes) && moves_along_some_axis(op, along, Motion::Still);
   };
   const auto is_crossed = [&](const Op& op) {
-    return motion_of(op, *lanes) == Motion::Leaps && elsewhere(op, Motion::Creeps);
+    return motion_of(op, *lanes) == Motion::Leaps &&
+           moves_along_some_axis(op, along, Motion::Creeps);
   };
   if (has_access(loop, is_reread))
     return Cut{axis, kColumnsWidth, "every row finds a strip's columns in the cache"};
@@ -163,12 +159,10 @@ class Tiler : public Rewriter {
   }
 
   bool tile_box(const Op& loop) {
-    const auto is_store_or_load = [](const Touch& touch) {
-      return touch.op->code == Opcode::Load || touch.op->code == Opcode::Store;
-    };
+    const auto is_plain = [](const Touch& touch) { return is_load_or_store(*touch.op); };
     if (!is_free_box(loop) || loop.operands.size() == 2 || count_exception_classes(loop) > 1 ||
         contains(*loop.regions[0], Opcode::Alloc) ||
-        !std::ranges::all_of(touches_in(loop), is_store_or_load)) {
+        !std::ranges::all_of(touches_in(loop), is_plain)) {
       return false;
     }
     const std::optional<Cut> cut = find_cut(loop);
