@@ -116,7 +116,7 @@ class Interchanger : public LoopRewriter {
 }  // namespace
 
 void interchange_loops(Function& function, Context& context) {
-  if (!contains(function.body(), Opcode::Parallel)) return;
+  if (!contains(function.body(), Opcode::Parallel) || !has_automatic_loop(function)) return;
   LoopRewriter::run<Interchanger>(function, context);
 }
 

@@ -1,4 +1,4 @@
-// What the passes on automatic loops have in common.
+// What the passes that reshape loops have in common.
 #pragma once
 
 #include <functional>
@@ -35,7 +35,7 @@ void serialize_loop(ir::Rewriter& r, const ir::Op& loop, std::size_t axis = 0);
 /// invariants hoisted.
 void tidy(ir::Function& function, const Context& context);
 
-/// A pass over automatic loops. A kernel may have many of them and gain nothing, so it is tidied
+/// A pass that tests dependences. A kernel may have many loops and gain nothing, so it is tidied
 /// only if one has changed.
 class LoopRewriter : public ir::Rewriter {
  public:
@@ -49,7 +49,7 @@ class LoopRewriter : public ir::Rewriter {
   template <typename Pass>
   static void run(ir::Function& function, Context& context) {
     bool has_changed = false;
-    if (has_automatic_loop(function)) ir::rewrite_with<Pass>(function, context, has_changed);
+    ir::rewrite_with<Pass>(function, context, has_changed);
     if (has_changed) tidy(function, context);
   }
 

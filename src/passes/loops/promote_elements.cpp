@@ -100,7 +100,7 @@ class Promoter : public LoopRewriter {
 }  // namespace
 
 void promote_elements(Function& function, Context& context) {
-  LoopRewriter::run<Promoter>(function, context);
+  if (has_automatic_loop(function)) LoopRewriter::run<Promoter>(function, context);
 }
 
 }  // namespace lanewise::passes

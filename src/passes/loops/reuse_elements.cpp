@@ -150,7 +150,7 @@ class Reuser : public LoopRewriter {
 }  // namespace
 
 void reuse_elements(Function& function, Context& context) {
-  LoopRewriter::run<Reuser>(function, context);
+  if (has_automatic_loop(function)) LoopRewriter::run<Reuser>(function, context);
 }
 
 }  // namespace lanewise::passes

@@ -81,14 +81,10 @@ std::optional<Cut> find_cut(const Op& loop) {
   return std::nullopt;
 }
 
-class Tiler : public Rewriter {
+class Tiler : public LoopRewriter {
  public:
   Tiler(const Function& source, Builder& builder, Context& context, bool& has_changed)
-      : Rewriter(source, builder),
-        context_(context),
-        dependences_(source, context),
-        uses_(count_uses(source)),
-        has_changed_(has_changed) {}
+      : LoopRewriter(source, builder, context, has_changed), uses_(count_uses(source)) {}
 
   Values splice(const Region& region) override {
     const Op* parent = region.parent;
@@ -243,10 +239,7 @@ class Tiler : public Rewriter {
     b.parallel({strip_->point[strip_->axis], end}, body, sweep.attributes);
   }
 
-  Context& context_;
-  const Dependences dependences_;
   std::vector<int> uses_;
-  bool& has_changed_;
   std::optional<Strip> strip_;
 };
 
@@ -254,9 +247,7 @@ class Tiler : public Rewriter {
 
 void tile_loops(Function& function, Context& context) {
   if (context.is_large || context.is_callee || !any_op(function.body(), is_free_box)) return;
-  bool has_changed = false;
-  rewrite_with<Tiler>(function, context, has_changed);
-  if (has_changed) tidy(function, context);
+  LoopRewriter::run<Tiler>(function, context);
 }
 
 }  // namespace lanewise::passes
