@@ -1,7 +1,8 @@
 #include "passes/loops/anchor_addresses.h"
 
-#include <algorithm>
+#include <iterator>
 #include <map>
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "ir/rewriter.h"
 #include "ir/search.h"
 #include "passes/analysis/loops.h"
+#include "passes/loops/row_prefetches.h"
 
 namespace lanewise::passes {
 namespace {
@@ -16,12 +18,6 @@ namespace {
 using namespace ir;
 
 constexpr int kMaxDepth = 6;
-/// A core follows a row by itself once it has begun, so a second line gains nothing.
-constexpr int kLinesAhead = 1;
-/// An access under more branches than this is taken to be rare.
-constexpr int kMaxBranches = 3;
-/// Shorter rows share their cache lines.
-constexpr std::int64_t kMinRowBytes = 64;
 
 struct Term {
   const Value* value;
@@ -53,18 +49,11 @@ class Anchorer : public Rewriter {
     for (const Value* result : op.results) depths_[result->id] = depth_;
     if (is_loop(op.code)) return rewrite_loop(op);
     if (depth_ != 0 && is_candidate(op) && !claimed_.contains(op.operands[0])) return anchor(op);
-    const int branches = op.code == Opcode::If ? 1 : 0;
-    branches_ += branches;
     copy(op);
-    branches_ -= branches;
   }
 
   void rewrite_loop(const Op& loop) {
-    if (++depth_ == 1) {
-      outermost_ = &loop;
-      branches_ = 0;
-      fetched_.clear();
-    }
+    if (++depth_ == 1) prefetches_.emplace(loop);
     for (const Region* region : loop.regions) {
       for (const Value* argument : region->arguments) depths_[argument->id] = depth_;
     }
@@ -91,29 +80,10 @@ class Anchorer : public Rewriter {
     return total;
   }
 
-  /// The distance between rows, if the term picks one by the outermost loop's index.
-  [[nodiscard]] const Value* row_stride(const Term& term) const {
-    const Op* product = term.value->defined_by(Opcode::Mul);
-    if (product == nullptr || term.is_negative || outermost_->code != Opcode::For) return nullptr;
-    for (const int k : {0, 1}) {
-      const Op* cast = product->operands[k]->defined_by(Opcode::Cast);
-      const Value* stride = product->operands[1 - k];
-      if (cast != nullptr && cast->operands[0] == outermost_->regions[0]->arguments[0] &&
-          depths_[stride->id] == 0) {
-        return stride;
-      }
-    }
-    return nullptr;
-  }
-
-  /// Null unless the next row of the access's array deserves a prefetch, and has none yet.
+  /// `terms` are those that the outermost loop decides.
   const Value* stride_to_fetch(const Op& access, const std::vector<Term>& terms) {
-    const Value* array = access.operands[0];
-    const Value* stride = terms.size() == 1 ? row_stride(terms[0]) : nullptr;
-    if (stride == nullptr || branches_ > kMaxBranches) return nullptr;
-    const std::optional<std::int64_t> length = stride->constant_int();
-    if (length && *length * byte_size(array->dtype()) < kMinRowBytes) return nullptr;
-    return fetched_.insert(array).second ? stride : nullptr;
+    if (terms.size() != 1 || terms[0].is_negative) return nullptr;
+    return prefetches_->add(access, terms[0].value);
   }
 
   void anchor(const Op& op) {
@@ -128,17 +98,15 @@ class Anchorer : public Rewriter {
       Value* step = stride != nullptr ? map(stride) : b.integer(DType::I64, 1);
       // Accesses go by address, so the view's axis serves only to say where the next row is.
       operands[0] = view(b, operands[0], sum(group), {b.integer(DType::I64, 2)}, {step});
-      if (stride != nullptr) operands[0]->def->attributes.immediate = kLinesAhead;
+      if (stride != nullptr) operands[0]->def->attributes.immediate = RowPrefetches::kLinesAhead;
     }
     copy(op, operands);
   }
 
   std::vector<int> depths_;  ///< How many loops stand around each value.
   std::unordered_set<const Value*> claimed_;
-  std::unordered_set<const Value*> fetched_;  ///< In the outermost loop, so far.
-  const Op* outermost_ = nullptr;
+  std::optional<RowPrefetches> prefetches_;  ///< Of the outermost loop.
   int depth_ = 0;
-  int branches_ = 0;  ///< Around the op, within the outermost loop.
 };
 
 }  // namespace
