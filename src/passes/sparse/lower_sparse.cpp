@@ -8,6 +8,7 @@
 
 #include "ir/rewriter.h"
 #include "passes/sparse/activators.h"
+#include "passes/sparse/cell_loop.h"
 #include "passes/sparse/nodes.h"
 #include "passes/sparse/stencils.h"
 
@@ -21,39 +22,6 @@ using Ops = std::span<Op* const>;
 
 /// A loop that writes more cells than this activates them through calls.
 constexpr std::size_t kMaxInlineActivations = 4;
-
-bool has_role(const Value* value, Role role) {
-  const Sparsity* sparsity = sparsity_of(value);
-  return sparsity != nullptr && sparsity->role == role;
-}
-
-/// Whether these are a loop's own indices. One that can take a single value has become a constant.
-bool are_indices_of(const Op& loop, ValueSpan indices, const ArrayType& array) {
-  const Values& own = loop.regions[0]->arguments;
-  if (indices.size() != own.size()) return false;
-  for (std::size_t k = 0; k < own.size(); ++k) {
-    const Axis& axis = array.axes[k];
-    const bool is_only_value = axis.extent == 1 && indices[k]->constant_int() == axis.origin;
-    if ((indices[k] != own[k] && !is_only_value) ||
-        loop.operands[2 * k]->constant_int() != axis.origin ||
-        loop.operands[(2 * k) + 1]->constant_int() != axis.origin + axis.extent) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/// The load that makes a parallel loop one over a node's active cells, or null.
-const Op* find_domain_test(const Op& loop) {
-  const auto is_test = [](const Op* op) {
-    return op->code == Opcode::Load && has_role(op->operands[0], Role::Domain);
-  };
-  const std::vector<Op*>& ops = loop.regions[0]->ops;
-  if (std::ranges::count_if(ops, is_test) != 1) return nullptr;
-  const Op* test = *std::ranges::find_if(ops, is_test);
-  const Access access(*test);
-  return are_indices_of(loop, access.indices, access.array->type.array()) ? test : nullptr;
-}
 
 std::size_t count_written_cells(const Op& loop) {
   std::set<Values> cells;
@@ -132,15 +100,6 @@ class SparseLowering : public Rewriter {
   }
 
  private:
-  /// The loop over active cells that is being rewritten.
-  struct Loop {
-    const Op* op;
-    const Op* test;
-    Path path;
-    std::vector<Values> indices;  ///< From zero, of the cell above each level and then the last.
-    Value* is_active;
-  };
-
   /// The way to the cell that an access names.
   struct Location {
     Path path;
@@ -160,7 +119,7 @@ class SparseLowering : public Rewriter {
       activation_ = outer;
       return;
     }
-    if (loop_ && &op == loop_->test) return replace(op.result(), loop_->is_active);
+    if (loop_ != nullptr && &op == &loop_->test()) return replace(op.result(), loop_->is_active());
     for (const Value* operand : op.operands) {
       if (!has_role(operand, Role::Eraser)) continue;
       unswept_.merge(nodes_.pools_below(sparsity_of(operand)->levels.back().node));
@@ -175,95 +134,17 @@ class SparseLowering : public Rewriter {
     for (const int node : std::exchange(unswept_, {})) nodes_.sweep(node);
   }
 
-  // ---- Loops
-
   void rewrite_loop(const Op& op, const Op& test) {
     b.bounds = Bounds::Unchecked;
-    const ArrayType& array = test.operands[0]->type.array();
-    const Levels levels = sparsity_of(test.operands[0])->levels;
-    const std::size_t first = pool_start(levels);
-    Value* zero = b.zero(DType::I32);
-    Region* body = b.new_region();
-    Values box;
-    const auto add_axis = [&](Value* begin, Value* end) {
-      box.insert(box.end(), {begin, end});
-      return b.add_argument(body, DType::I32);
-    };
-
-    Path path{levels, {}, zero, first};
-    Value* was_active = b.boolean(true);
-    if (first != 0) {
-      Pool pool = nodes_.pool(levels[first - 1].node);
-      Value* epoch = pool.end_epoch();
-      path.slot = add_axis(b.integer(DType::I32, 1), pool.slot_end());
-      const Builder::Inside inside(b, body);
-      path.cells = pool.cells_of(path.slot);
-      was_active = pool.is_taken_by(path.slot, epoch);
-    }
-    for (const Level& level : levels.subspan(first)) {
-      const bool needs_axis = level.cell_count() > 1 || box.empty();
-      path.cells.push_back(needs_axis ? add_axis(zero, b.integer(DType::I32, level.cell_count()))
-                                      : zero);
-    }
+    const CellLoop loop(*this, nodes_, op, test, deactivates_);
     {
-      const Builder::Inside inside(b, body);
-      Loop loop{&op, &test, path, {}, Expr(b, was_active) & is_active_now(path)};
-      bind_indices(loop, array);
-      std::optional<Loop> outer = std::exchange(loop_, std::move(loop));
+      const Builder::Inside inside(b, loop.body());
+      const CellLoop* outer = std::exchange(loop_, &loop);
       splice(*op.regions[0]);
-      loop_ = std::move(outer);
+      loop_ = outer;
     }
     b.site = op.site;
-    b.parallel(std::move(box), body, op.attributes);
-  }
-
-  /// A loop that deactivates still visits the whole of each slot that it began with. Any other
-  /// looks from the root, since a launch that ended early may have left slots unswept.
-  Value* is_active_now(const Path& path) {
-    const bool is_in_list = is_list(path.levels);
-    if (deactivates_ && !is_in_list) return nodes_.find(path).is_active;
-    const Place above =
-        nodes_.find({path.levels.first(is_in_list ? path.levels.size() : path.known), path.cells,
-                     b.zero(DType::I32)});
-    return equal(Expr(b, above.slot), path.slot) & above.is_active & nodes_.find(path).is_active;
-  }
-
-  void bind_indices(Loop& loop, const ArrayType& array) {
-    const Values& old = loop.op->regions[0]->arguments;
-    loop.indices = {b.zeros_like(old)};
-    std::vector<std::int64_t> reach(old.size(), 1);
-    for (std::size_t k = 0; const Level& level : loop.path.levels) {
-      loop.indices.push_back(indices_within(b, level, loop.path.cells[k++], loop.indices.back()));
-      std::ranges::transform(reach, level.extents, reach.begin(), std::multiplies());
-    }
-    for (std::size_t k = 0; k < old.size(); ++k) {
-      const Expr index(b, loop.indices.back()[k]);
-      replace(old[k], index + array.axes[k].origin);
-      // A list's last chunk may reach beyond its capacity.
-      const std::int64_t extent = array.axes[k].extent;
-      if (reach[k] > extent) loop.is_active = (index < extent) & loop.is_active;
-    }
-  }
-
-  /// The way to the loop's own cell in any array of its shape. What the two have in common, at the
-  /// top of their trees and at the bottom, is not worked out again.
-  Path own_path(const Loop& loop, Levels levels) {
-    const Levels own = loop.path.levels;
-    std::size_t alike = 0;
-    while (alike < std::min(levels.size(), own.size()) &&
-           levels.rbegin()[alike].extents == own.rbegin()[alike].extents) {
-      ++alike;
-    }
-    const Values above =
-        cells_of(b, levels.first(levels.size() - alike), loop.indices[own.size() - alike]);
-    Path path{levels, concat(above, ValueSpan(loop.path.cells).last(alike)), b.zero(DType::I32)};
-    const std::size_t shared = std::ranges::mismatch(levels, own).in1 - levels.begin();
-    std::copy_n(loop.path.cells.begin(), shared, path.cells.begin());
-    if (!deactivates_ && shared >= loop.path.known) {
-      path.slot = loop.path.slot;
-      path.known = shared;
-    }
-    return path;
+    b.parallel(loop.box(), loop.body(), op.attributes);
   }
 
   // ---- Accesses
@@ -297,8 +178,8 @@ class SparseLowering : public Rewriter {
   /// Guards the indices as `lower_indices` would.
   Location locate(const Op& op) {
     const Access access(op);
-    if (loop_ && are_indices_of(*loop_->op, access.indices, access.array->type.array())) {
-      return {own_path(*loop_, sparsity_of(access.array)->levels), b.boolean(true), {}, {}};
+    if (loop_ != nullptr && loop_->is_own_cell(access)) {
+      return {loop_->own_path(sparsity_of(access.array)->levels), b.boolean(true), {}, {}};
     }
     Location location = locate(op, map(access.indices));
     if (!location.report.empty()) {
@@ -414,7 +295,7 @@ class SparseLowering : public Rewriter {
   Activation activation_ = Activation::ByCall;
   Ops run_;  ///< The op being rewritten, and any accesses that go with it.
   const Stencils::Point* point_ = nullptr;  ///< Of the op being rewritten.
-  std::optional<Loop> loop_;
+  const CellLoop* loop_ = nullptr;          ///< The one that is being rewritten.
   std::map<Cell, Place> activated_;
   std::vector<Cell> activation_order_;
   std::set<int> unswept_;

@@ -57,6 +57,11 @@ const Sparsity* sparsity_of(const Value* value) {
   return sparsity ? &*sparsity : nullptr;
 }
 
+bool has_role(const Value* value, Role role) {
+  const Sparsity* sparsity = sparsity_of(value);
+  return sparsity != nullptr && sparsity->role == role;
+}
+
 std::size_t sparse_end(Levels levels) {
   while (!levels.empty() && levels.back().kind == Kind::Dense)
     levels = levels.first(levels.size() - 1);

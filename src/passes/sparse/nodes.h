@@ -34,6 +34,7 @@ struct Place {
 
 /// Null unless it is a sparse array.
 const ir::Sparsity* sparsity_of(const ir::Value* value);
+bool has_role(const ir::Value* value, ir::Sparsity::Role role);
 
 /// The number of the first level below the last pointer.
 std::size_t pool_start(Levels levels);
