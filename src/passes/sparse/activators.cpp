@@ -1,11 +1,27 @@
 #include "passes/sparse/activators.h"
 
 #include <algorithm>
+#include <set>
+
+#include "passes/sparse/stencils.h"
 
 namespace lanewise::passes::sparse {
 namespace {
 
 using namespace ir;
+
+/// A loop that writes more cells than this activates them through calls.
+constexpr std::size_t kMaxInlineActivations = 4;
+
+std::size_t count_written_cells(const Op& loop) {
+  std::set<Values> cells;
+  walk_inside(loop, [&](const Op& op) {
+    if (!is_access(op.code) || sparsity_of(op.operands[0]) == nullptr) return;
+    const Access access(op);
+    if (access.value != nullptr) cells.emplace(access.indices.begin(), access.indices.end());
+  });
+  return cells.size();
+}
 
 /// Whether activating a cell at the end of these levels involves a parameter.
 bool is_needed(const Value& parameter, Levels levels) {
@@ -17,6 +33,11 @@ bool is_needed(const Value& parameter, Levels levels) {
 }
 
 }  // namespace
+
+Activation choose_activation(const Op& loop, const Op* domain_test) {
+  if (count_written_cells(loop) <= kMaxInlineActivations) return Activation::Inline;
+  return minds_activity(loop, domain_test) ? Activation::ByCall : Activation::ByCallInAnyOrder;
+}
 
 void Activators::call(const Path& path, bool in_any_order) {
   const std::size_t last = sparse_end(path.levels) - 1;

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 
 #include "passes/sparse/nodes.h"
 
 namespace lanewise::passes::sparse {
+
+enum class Activation : std::uint8_t { Inline, ByCall, ByCallInAnyOrder };
+
+/// For the writes in a parallel loop. `domain_test` is from `find_domain_test`.
+Activation choose_activation(const ir::Op& loop, const ir::Op* domain_test);
 
 /// Functions that activate a cell, made as they are needed. Activating takes much code and little
 /// of the time, so a loop that writes many cells calls these. Its lanes take turns at the call.

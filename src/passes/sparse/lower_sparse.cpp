@@ -20,19 +20,6 @@ using namespace sparse;
 using Role = Sparsity::Role;
 using Ops = std::span<Op* const>;
 
-/// A loop that writes more cells than this activates them through calls.
-constexpr std::size_t kMaxInlineActivations = 4;
-
-std::size_t count_written_cells(const Op& loop) {
-  std::set<Values> cells;
-  walk_inside(loop, [&](const Op& op) {
-    if (!is_access(op.code) || sparsity_of(op.operands[0]) == nullptr) return;
-    const Access access(op);
-    if (access.value != nullptr) cells.emplace(access.indices.begin(), access.indices.end());
-  });
-  return cells.size();
-}
-
 /// The number of the component that an access selects, if that is constant and in range.
 std::optional<int> component_of(const Access& access) {
   int component = 0;
@@ -43,13 +30,6 @@ std::optional<int> component_of(const Access& access) {
     component = (component * extent) + static_cast<int>(known);
   }
   return access.path.empty() ? std::nullopt : std::optional(component);
-}
-
-enum class Activation : std::uint8_t { Inline, ByCall, ByCallInAnyOrder };
-
-Activation choose_activation(const Op& loop, const Op* domain_test) {
-  if (count_written_cells(loop) <= kMaxInlineActivations) return Activation::Inline;
-  return minds_activity(loop, domain_test) ? Activation::ByCall : Activation::ByCallInAnyOrder;
 }
 
 /// The components of an element are read or updated in turn. Gives how many of `ops` do so, or
