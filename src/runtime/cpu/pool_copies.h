@@ -25,7 +25,7 @@ class PoolCopies {
   /// As `abi::Services::claim`, or nothing unless the claim is for a sum in a pool.
   std::optional<void*> claim(const abi::Claim& claim, void* array, std::int64_t high);
 
-  /// Adds the copies to their pools, and touches no scalar to which they add zero.
+  /// Adds the copies to their pools.
   void merge() noexcept;
 
  private:

@@ -22,8 +22,7 @@ class PrivateCopies {
   /// to fill and merge than the atomics that they save. Throws `std::bad_alloc`.
   void* claim(const abi::Claim& claim, void* array, std::int64_t low, std::int64_t high);
 
-  /// Combines the copies into their arrays. A scalar that no thread has changed is not touched, so
-  /// it does not matter what lies between an array's elements.
+  /// Combines the copies into their arrays.
   void merge() noexcept;
 
  private:
@@ -34,7 +33,6 @@ class PrivateCopies {
     std::int64_t count;
     std::unique_ptr<std::byte[]> copy;  ///< Null for the thread that has the array itself.
   };
-  class Merge;
 
   double iterations_;
   int threads_;
