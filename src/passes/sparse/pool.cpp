@@ -1,6 +1,9 @@
 // A ledger has a row for each slot. Slot 0 is never taken, so its row holds the pool's counters.
+#include "passes/sparse/pool.h"
+
 #include <array>
 
+#include "ir/expr.h"
 #include "passes/sparse/nodes.h"
 
 namespace lanewise::passes::sparse {
