@@ -525,3 +525,14 @@ def test_no_activate_takes_a_field(frontend):
     write()
     overwrite()
     assert x.to_numpy().tolist() == [0, 0, 1, 1]
+
+
+def test_a_write_activates_a_cell_that_a_volatile_load_found_inactive(cpu_and_cuda):
+    x = line(lw.root.pointer(lw.i, 2).dense(lw.i, 2))
+
+    @lw.kernel
+    def increment(i: lw.i32):
+        x[i] = lw.volatile_load(x[i]) + 1
+
+    increment(2)
+    assert x.to_numpy().tolist() == [0, 0, 1, 0]

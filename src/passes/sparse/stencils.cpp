@@ -22,8 +22,10 @@ bool may_activate(const Op& outer) {
   });
 }
 
-/// Indices that are clamped, or wrap, would not keep their distances.
+/// Indices that are clamped, or wrap, would not keep their distances. An `observe` looks its cell
+/// up afresh, and activates nothing, so it can share the place of neither a read nor a write.
 bool can_join_stencil(const Op& op) {
+  if (op.code == Opcode::Observe) return false;
   const Sparsity* sparsity = is_access(op.code) ? sparsity_of(op.operands[0]) : nullptr;
   if (sparsity == nullptr || sparsity->role != Role::Field || is_list(sparsity->levels) ||
       sparse_end(sparsity->levels) == 0 || op.attributes.bounds == Bounds::Clamp) {
