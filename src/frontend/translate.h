@@ -82,7 +82,7 @@ struct Translation {
   bool returns_tuple = false;
   /// If the result has structs or nested tuples: the function that makes it from that tuple.
   nb::object assemble_result;
-  double seconds = 0;  ///< What it took, for the caller to set.
+  double milliseconds = 0;  ///< What it took, for the caller to set.
 };
 
 /// Translates a kernel. `definition` is its `lanewise._lang.definition.Definition`, and `arguments`

@@ -89,7 +89,7 @@ frontend::Translation Specialization::translate(nb::handle definition, const Arg
   Stopwatch watch;
   frontend::Translation translation = frontend::translate_kernel(
       definition, arguments.for_translation(), session.language, classify, classify_member);
-  translation.seconds = watch.lap();
+  translation.milliseconds = watch.lap();
   return translation;
 }
 
@@ -106,7 +106,7 @@ Specialization::Specialization(frontend::Translation translation, const Signatur
       gpu_caller_(involves_gpu_ ? std::make_unique<GpuCaller>(session, sites_) : nullptr),
       returns_tuple_(translation.returns_tuple),
       assemble_result_(std::move(translation.assemble_result)) {
-  translation_time_ = translation.seconds;
+  translation_time_ = translation.milliseconds;
   const ir::Values& parameters = module_.entry().parameters();
   LW_ASSERT(parameters.size() == translation.bindings.size(), "a parameter has no binding");
   const std::vector<bool> is_written = ir::written_parameters(module_);
