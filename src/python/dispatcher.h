@@ -82,7 +82,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   std::uint64_t entries_made_ = 0;
   std::unordered_set<std::string> warned_globals_;
   /// The last evicted code stays in the compiler's cache, for the next object of the same kind.
-  Specialization::Executables spare_executables_;
+  Executables spare_executables_;
 };
 
 }  // namespace lanewise::python

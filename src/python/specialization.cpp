@@ -13,7 +13,6 @@
 #include "python/errors.h"
 #include "python/numbers.h"
 #include "python/outcome.h"
-#include "python/perf_map.h"
 #include "python/python_launch.h"
 #include "python/torch.h"
 #include "runtime/task_log.h"
@@ -27,12 +26,6 @@ std::optional<ir::ArrayType> classify(nb::handle object) {
   const ArrayObject* own = ArrayObject::from(object);
   if (own == nullptr) return std::nullopt;
   return own->is_field() ? own->get().static_type() : own->as_argument().layout.type();
-}
-
-bool is_huge(const runtime::Footprint& footprint, ir::DType dtype) {
-  const auto bytes = static_cast<std::int64_t>(footprint.end - footprint.begin);
-  if (footprint.longest_extent >= compiler::kHugeSpan) return true;
-  return bytes >= compiler::kHugeSpan && bytes / byte_size(dtype) >= compiler::kHugeSpan;
 }
 
 bool is_usable(const runtime::Footprint& footprint, bool read_only, const Session& session) {
@@ -52,10 +45,6 @@ bool is_usable(const runtime::Footprint& footprint, bool read_only, const Sessio
     problem += ": it is broadcast, so its elements share memory";
   }
   throw Error(PyExc_ValueError, context + problem);
-}
-
-std::size_t index_of(compiler::Variant variant) {
-  return (variant.overlapping ? 1 : 0) + (variant.huge ? 2 : 0);
 }
 
 /// Runs none of the user's code, and shows no data.
@@ -100,13 +89,13 @@ Specialization::Specialization(frontend::Translation translation, const Signatur
       module_(std::move(translation.module)),
       sites_(std::move(translation.sites)),
       heading_(heading_of(signature, arguments)),
+      executables_(translation.milliseconds),
       frozen_globals_(std::move(translation.frozen_globals)),
       recorded_sites_(sites_.size()),
       involves_gpu_(!session.device.is_host()),
       gpu_caller_(involves_gpu_ ? std::make_unique<GpuCaller>(session, sites_) : nullptr),
       returns_tuple_(translation.returns_tuple),
       assemble_result_(std::move(translation.assemble_result)) {
-  translation_time_ = translation.milliseconds;
   const ir::Values& parameters = module_.entry().parameters();
   LW_ASSERT(parameters.size() == translation.bindings.size(), "a parameter has no binding");
   const std::vector<bool> is_written = ir::written_parameters(module_);
@@ -186,7 +175,7 @@ nb::object Specialization::run(const Arguments& arguments,
                                std::optional<std::uint64_t> random_key) {
   Block block(initial_block_.size());
   const compiler::Variant variant = fill_block(arguments, block.data());
-  const compiler::Executable& executable = executable_for(variant);
+  const compiler::Executable& executable = *executable_for(variant);
   runtime::SmallVector<Word, 32> results(result_word_count_);
   if (arguments.has_versioned()) announce_writes(arguments);
   if (executable.uses_random) random_key_ = random_key ? *random_key : session_.next_random_key();
@@ -221,7 +210,7 @@ nb::object Specialization::run_if_repeat(PyObject* const* objects,
   calls_since_repeat_ = 0;
   frozen_globals_.warn_of_changes(signature_.kernel_name, warned_globals);
   runtime::SmallVector<Word, 32> results(result_word_count_);
-  const compiler::Executable& executable = executable_for(repeat->variant);
+  const compiler::Executable& executable = *executable_for(repeat->variant);
   if (executable.uses_random) random_key_ = session_.next_random_key();
   launch(executable, block.data(), results.data());
   runtime::TaskLog::locate(sites_);
@@ -265,20 +254,8 @@ void Specialization::announce_writes(const Arguments& arguments) const {
   if (tensors.size() != 0) raise_versions(tensors.span());
 }
 
-const compiler::Executable& Specialization::executable_for(compiler::Variant variant) {
-  std::shared_ptr<const compiler::Executable>& executable = executables_[index_of(variant)];
-  if (executable) [[likely]] {
-    return *executable;
-  }
-  compiler::History history{.translation = std::exchange(translation_time_, 0)};
-  auto compiled = session_.compile(module_, sites_, variant, history);
-  if (!executable) {  // Another thread may be running its own.
-    executable = std::move(compiled);
-    histories_[index_of(variant)] = std::move(history);
-    name_for_perf(executable, signature_.kernel_name, sites_);
-  }
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  return *executable;
+const Executables::Pointer& Specialization::executable_for(compiler::Variant variant) {
+  return executables_.get(variant, session_, module_, sites_, signature_.kernel_name);
 }
 
 void Specialization::launch(const compiler::Executable& executable, const Word* block,
@@ -311,7 +288,7 @@ void Specialization::launch(const compiler::Executable& executable, const Word* 
       call.owners.push_back(nb::borrow(item.foreign_owner));
     }
   }
-  const std::shared_ptr<const compiler::Executable>& executable = executables_[index_of(variant)];
+  const Executables::Pointer& executable = executable_for(variant);
   if (gpu_caller_) {
     gpu_caller_->call(executable, std::move(call));
   } else {
@@ -343,14 +320,12 @@ bool Specialization::captures(const runtime::Buffer& buffer) const {
 }
 
 std::string Specialization::report() const {
-  constexpr std::array kVariants{"", ", for overlapping arrays", ", for huge arrays",
-                                 ", for huge, overlapping arrays"};
-  std::string text;
-  for (std::size_t k = 0; k < executables_.size(); ++k) {
-    if (!executables_[k]) continue;
-    text +=
-        heading_ + kVariants[k] + "\n" + executables_[k]->report(sites_) + histories_[k].report();
-  }
+  std::string text = executables_.report(sites_, [&](compiler::Variant variant) {
+    if (!variant.huge)
+      return heading_ + (variant.overlapping ? ", for overlapping arrays\n" : "\n");
+    return heading_ +
+           (variant.overlapping ? ", for huge, overlapping arrays\n" : ", for huge arrays\n");
+  });
   return derivatives_ ? text + derivatives_->report() : text;
 }
 

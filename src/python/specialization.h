@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,11 +8,11 @@
 #include <vector>
 
 #include "compiler/executable.h"
-#include "compiler/history.h"
 #include "compiler/options.h"
 #include "frontend/translate.h"
 #include "python/arguments.h"
 #include "python/cuda/caller.h"
+#include "python/executables.h"
 #include "python/frozen_globals.h"
 #include "python/repeat.h"
 #include "python/session.h"
@@ -26,9 +25,6 @@ class Derivatives;
 /// A kernel translated for one key, and the plan by which a call's arguments reach its code.
 class Specialization {
  public:
-  /// Indexed by `Variant`; null until a launch needs it.
-  using Executables = std::array<std::shared_ptr<const compiler::Executable>, 4>;
-
   /// One parameter of the entry function.
   struct Input {
     int argument;         ///< As in `frontend::Binding`.
@@ -102,7 +98,7 @@ class Specialization {
   void capture(const frontend::Binding& binding, const ir::Type& type, bool is_written);
   compiler::Variant fill_block(const Arguments& arguments, Word* block) const;
   void announce_writes(const Arguments& arguments) const;
-  const compiler::Executable& executable_for(compiler::Variant variant);
+  const Executables::Pointer& executable_for(compiler::Variant variant);
   void launch(const compiler::Executable& executable, const Word* block, Word* results);
   void launch_with_gpu(compiler::Variant variant, const Arguments& arguments, Word* block,
                        Word* results);
@@ -114,9 +110,6 @@ class Specialization {
   SiteTable sites_;
   std::string heading_;
   Executables executables_;
-  /// One for each of `executables_`. The first to be compiled takes `translation_time_`.
-  std::array<compiler::History, 4> histories_;
-  double translation_time_ = 0;
   FrozenGlobals frozen_globals_;
   runtime::RecordedSites recorded_sites_;
 

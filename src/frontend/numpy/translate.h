@@ -112,6 +112,7 @@ struct Translation {
   std::vector<std::pair<int, Result>> rebound;
   std::vector<ir::Values> result_shapes;  ///< The extents of each array among the results.
   std::vector<std::pair<Site, std::string>> remarks;  ///< For `report`.
+  double milliseconds = 0;                            ///< What it took, for the caller to set.
 };
 
 /// `definition` is a `lanewise._native.definition.Definition`, and `arguments` has one for each of

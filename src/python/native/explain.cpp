@@ -112,17 +112,15 @@ std::string Variant::report() const {
   const SiteTable& sites = translation_.sites;
   std::ranges::stable_sort(remarks, {},
                            [&](const auto& remark) { return sites[remark.first].span.line; });
-  std::string text;
-  for (std::size_t k = 0; k < executables_.size(); ++k) {
-    if (!executables_[k]) continue;
-    text += fmt::format("{}({}){}{}{}\n", signature_.kernel_name, heading,
-                        settings_.speculates ? "" : ", for any sizes",
-                        settings_.arguments_overlap ? ", for overlapping arrays" : "",
-                        k == 0 ? "" : ", for huge arrays");
+  std::string text = executables_.report(sites, [&](compiler::Variant variant) {
+    std::string lines = fmt::format("{}({}){}{}{}\n", signature_.kernel_name, heading,
+                                    settings_.speculates ? "" : ", for any sizes",
+                                    settings_.arguments_overlap ? ", for overlapping arrays" : "",
+                                    variant.huge ? ", for huge arrays" : "");
     for (const auto& [site, remark] : remarks)
-      text += fmt::format("{}: {}\n", sites[site].span.position(), remark);
-    text += executables_[k]->report(sites) + histories_[k].report();
-  }
+      lines += fmt::format("{}: {}\n", sites[site].span.position(), remark);
+    return lines;
+  });
   for (const std::shared_ptr<Variant>& reverse : reverses_) text += reverse->report();
   return text;
 }

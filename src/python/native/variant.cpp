@@ -12,7 +12,6 @@
 #include "python/key.h"
 #include "python/native/numpy_objects.h"
 #include "python/outcome.h"
-#include "python/perf_map.h"
 #include "python/python_launch.h"
 #include "python/torch.h"
 #include "runtime/cpu/cpu_device.h"
@@ -24,8 +23,7 @@ namespace {
 using Kind = Expectation::Kind;
 
 numpy::Translation translate(nb::handle definition, std::span<PyObject* const> arguments,
-                             const numpy::Settings& settings, std::vector<Expectation>& inputs,
-                             double& milliseconds) {
+                             const numpy::Settings& settings, std::vector<Expectation>& inputs) {
   Stopwatch watch;
   Reading reading(arguments.data());
   const auto describe = [&](const numpy::Input& input, nb::handle object) {
@@ -46,7 +44,7 @@ numpy::Translation translate(nb::handle definition, std::span<PyObject* const> a
                               found.device != nullptr && !found.device->is_host()};
   };
   numpy::Translation translation = numpy::translate(definition, arguments, settings, describe);
-  milliseconds = watch.lap();
+  translation.milliseconds = watch.lap();
   return translation;
 }
 
@@ -84,7 +82,7 @@ bool has_changed(const numpy::Watch& watch) {
 Variant::Variant(nb::handle definition, std::span<PyObject* const> arguments,
                  const numpy::Settings& settings, Target target)
     : settings_(settings),
-      translation_(translate(definition, arguments, settings, inputs_, translation_time_)),
+      translation_(translate(definition, arguments, settings, inputs_)),
       signature_(nb::str(definition.attr("name")).c_str(), {}),
       recorded_sites_(translation_.sites.size()) {
   prepare_calls(target);
@@ -168,30 +166,12 @@ Fit Variant::read(Reading& reading) const {
   return fits ? Fit::Fits : Fit::OtherOverlap;
 }
 
-bool Variant::is_huge(const Reading& reading) const {
-  return std::ranges::any_of(reading.arrays.span(), [&](const ArrayInput& array) {
-    const auto bytes = static_cast<std::int64_t>(array.footprint.end - array.footprint.begin);
-    return array.footprint.longest_extent >= ir::kHugeSpan ||
-           (bytes >= ir::kHugeSpan &&
-            bytes / byte_size(inputs_[array.input].layout.dtype) >= ir::kHugeSpan);
+const Executables::Pointer& Variant::executable_for(const Reading& reading) {
+  const bool huge = std::ranges::any_of(reading.arrays.span(), [&](const ArrayInput& array) {
+    return is_huge(array.footprint, inputs_[array.input].layout.dtype);
   });
-}
-
-const std::shared_ptr<const compiler::Executable>& Variant::executable_for(bool is_huge) {
-  std::shared_ptr<const compiler::Executable>& executable = executables_[is_huge ? 1 : 0];
-  if (executable) [[likely]] {
-    return executable;
-  }
-  compiler::History history{.translation = std::exchange(translation_time_, 0)};
-  auto compiled = session_->compile(translation_.module, translation_.sites,
-                                    {settings_.arguments_overlap, is_huge}, history);
-  if (!executable) {  // Another thread may be running its own.
-    executable = std::move(compiled);
-    histories_[is_huge ? 1 : 0] = std::move(history);
-    name_for_perf(executable, signature_.kernel_name, translation_.sites);
-  }
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  return executable;
+  return executables_.get({settings_.arguments_overlap, huge}, *session_, translation_.module,
+                          translation_.sites, signature_.kernel_name);
 }
 
 void Variant::announce_writes(const Reading& reading) const {
@@ -210,7 +190,7 @@ void Variant::announce_writes(const Reading& reading) const {
 }
 
 void Variant::launch(Reading& reading, Results& results) {
-  const compiler::Executable& executable = *executable_for(is_huge(reading));
+  const compiler::Executable& executable = *executable_for(reading);
   PythonLaunch<runtime::Launch> launch(session_->device, thread_count_, recorded_sites_,
                                        executable.frame_bytes);
   launch.run([&] { launch.start(executable, reading.block.data(), results.words.data()); });
@@ -242,7 +222,7 @@ void Variant::launch(Reading& reading, Results& results) {
     if (!device->is_host()) call.owners.push_back(nb::borrow(array.owner));
   }
   if (!stages_arguments) *signature_.has_warned_of_staging = true;
-  gpu_caller_->call(executable_for(is_huge(reading)), std::move(call));
+  gpu_caller_->call(executable_for(reading), std::move(call));
 }
 
 void Variant::write_back(const Reading& reading, Results& results, bool has_failed) const {

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "compiler/executable.h"
-#include "compiler/history.h"
 #include "python/cuda/caller.h"
+#include "python/executables.h"
 #include "python/native/reading.h"
 #include "python/native/results.h"
 #include "python/session.h"
@@ -43,7 +41,7 @@ class Variant : public std::enable_shared_from_this<Variant> {
   nb::object run(Reading& reading, nb::handle adapt = {});
   /// Runs it as a node of PyTorch's graph.
   nb::object run_tracked(Reading& reading);
-  void compile(const Reading& reading) { executable_for(is_huge(reading)); }
+  void compile(const Reading& reading) { executable_for(reading); }
   [[nodiscard]] nb::object return_shape(const Reading& reading) const;
 
   [[nodiscard]] const numpy::Settings& settings() const { return settings_; }
@@ -56,9 +54,8 @@ class Variant : public std::enable_shared_from_this<Variant> {
   void reverse(const nb::tuple& arguments);
   void prepare_calls(Target target);
   void choose_device(Target target);
-  [[nodiscard]] bool is_huge(const Reading& reading) const;
   [[nodiscard]] std::string context_of(const Expectation& input) const;
-  const std::shared_ptr<const compiler::Executable>& executable_for(bool is_huge);
+  const Executables::Pointer& executable_for(const Reading& reading);
   void announce_writes(const Reading& reading) const;
   void launch(Reading& reading, Results& results);
   void launch_on_gpu(Reading& reading, Results& results);
@@ -66,7 +63,6 @@ class Variant : public std::enable_shared_from_this<Variant> {
 
   numpy::Settings settings_;
   std::vector<Expectation> inputs_;
-  double translation_time_ = 0;
   numpy::Translation translation_;
   Signature signature_;  ///< Only its name, and whether staging has been warned of.
   runtime::RecordedSites recorded_sites_;
@@ -81,9 +77,7 @@ class Variant : public std::enable_shared_from_this<Variant> {
   bool has_journals_ = false;
   bool may_raise_ = false;
   std::size_t result_word_count_ = 0;
-  std::array<std::shared_ptr<const compiler::Executable>, 2>
-      executables_;  ///< The second is for huge arrays.
-  std::array<compiler::History, 2> histories_;
+  Executables executables_{translation_.milliseconds};
 };
 
 }  // namespace lanewise::python::native
