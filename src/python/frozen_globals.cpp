@@ -10,14 +10,6 @@
 namespace lanewise::python {
 namespace {
 
-bool is_same_value(nb::handle a, nb::handle b) {
-  Key key_a;
-  Key key_b;
-  append_static_value(a, key_a);
-  append_static_value(b, key_b);
-  return bytes_of(key_a) == bytes_of(key_b);
-}
-
 /// What to give `PyDict_Next` to get the entry for `name`, which is there.
 Py_ssize_t position_of(nb::handle dict, nb::handle name) {
   Py_ssize_t next = 0;
@@ -58,7 +50,7 @@ bool FrozenGlobals::has_changed(Entry& entry) {
   if (frozen.value.is(value)) return false;
 
   nb::object current = nb::borrow(value);
-  if (!is_same_value(frozen.value, current)) return true;
+  if (!is_same_static_value(frozen.value, current)) return true;
   frozen.value = std::move(current);
   return false;
 }

@@ -122,4 +122,12 @@ void append_static_value(nb::handle object, Key& key, std::vector<nb::handle>* i
   Encoder(key, identities).value(object.ptr(), 0);
 }
 
+bool is_same_static_value(nb::handle a, nb::handle b) {
+  Key key_a;
+  Key key_b;
+  append_static_value(a, key_a);
+  append_static_value(b, key_b);
+  return bytes_of(key_a) == bytes_of(key_b);
+}
+
 }  // namespace lanewise::python

@@ -27,4 +27,7 @@ inline std::string_view bytes_of(const Key& key) {
 void append_static_value(nb::handle object, Key& key,
                          std::vector<nb::handle>* identities = nullptr);
 
+/// Whether the two give one key.
+bool is_same_static_value(nb::handle a, nb::handle b);
+
 }  // namespace lanewise::python

@@ -69,12 +69,7 @@ bool has_changed(const numpy::Watch& watch) {
   if (watch.value.is(now)) [[likely]] {
     return false;
   }
-  if (now == nullptr) return true;
-  Key before;
-  Key after;
-  append_static_value(watch.value, before);
-  append_static_value(now, after);
-  return bytes_of(before) != bytes_of(after);
+  return now == nullptr || !is_same_static_value(watch.value, now);
 }
 
 }  // namespace
