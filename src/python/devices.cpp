@@ -49,9 +49,7 @@ void wait_for_pinned(std::uintptr_t handle) {
   cuda::Gpu* gpu = session ? cuda::Gpu::from(session->device) : nullptr;
   if (gpu == nullptr) gpu = &cuda::Gpu::get(0);
   if (gpu->streams.is_capturing(cuda::stream_from(handle))) return;
-  GilRelease gil;
-  gil.release();
-  gpu->streams.wait(cuda::stream_from(handle));
+  without_gil([&] { gpu->streams.wait(cuda::stream_from(handle)); });
 }
 
 }  // namespace

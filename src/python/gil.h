@@ -31,4 +31,11 @@ class GilRelease {
   PyThreadState* thread_ = nullptr;
 };
 
+template <typename Work>
+void without_gil(const Work& work) {
+  GilRelease gil;
+  gil.release();
+  work();
+}
+
 }  // namespace lanewise::python

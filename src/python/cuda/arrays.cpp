@@ -89,9 +89,7 @@ void copy_bits(const Side& to, const Side& from) {
   const Tiles target(to, blocks);
   const Tiles source(from, blocks);
   const int threads = Session::if_running() ? Session::if_running()->thread_count : 1;
-  GilRelease gil;
-  gil.release();
-  cuda::copy(target.placed, source.placed, threads);
+  without_gil([&] { cuda::copy(target.placed, source.placed, threads); });
 }
 
 Side on_host(const runtime::ArrayView& view) { return {{view}}; }

@@ -80,13 +80,6 @@ void with_sequel(const Work& work, const Afterwards& afterwards) {
   if (error) std::rethrow_exception(error);
 }
 
-template <typename Work>
-void without_gil(const Work& work) {
-  GilRelease gil;
-  gil.release();
-  work();
-}
-
 /// Null if the call need not wait at its end.
 const char* reason_to_wait(const GpuCall& call, const Reporter& reporter, const Session& session) {
   if (call.returns_values) return "it returns a value";

@@ -49,12 +49,10 @@ void deliver_news(cuda::Gpu& gpu) {
   const std::shared_ptr<Session> session = Session::if_running();
   if (!session || &session->device != &gpu) return;
   cuda::Log::News news;
-  {
-    GilRelease gil;
-    gil.release();
+  without_gil([&] {
     const cuda::Card::Scope scope(gpu.card);
     news = gpu.log().take_all();
-  }
+  });
   std::exception_ptr first_error;
   const auto attempt = [&](const auto& work) {
     try {
@@ -80,11 +78,7 @@ void deliver_news(cuda::Gpu& gpu) {
 }
 
 void synchronize(cuda::Gpu& gpu, cuda::Stream stream) {
-  {
-    GilRelease gil;
-    gil.release();
-    gpu.streams.wait(stream);
-  }
+  without_gil([&] { gpu.streams.wait(stream); });
   drop_finished(gpu);
   deliver_news(gpu);
 }

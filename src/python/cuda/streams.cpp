@@ -29,11 +29,7 @@ struct EventObject {
   explicit EventObject(int ordinal) : gpu(cuda::Gpu::get(ordinal)), event(gpu.card) {}
 
   void synchronize() const {
-    {
-      GilRelease gil;
-      gil.release();
-      event.synchronize();
-    }
+    without_gil([&] { event.synchronize(); });
     drop_finished(gpu);
     deliver_news(gpu);
   }
