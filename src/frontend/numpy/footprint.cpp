@@ -41,4 +41,10 @@ bool Footprint::commutes_with(const Footprint& other, const ir::Function& functi
   return !may_meet(writes, other.reads, function) && !may_meet(reads, other.writes, function);
 }
 
+std::vector<ir::Op*> latest_ops(const ir::Region& region) {
+  constexpr std::ptrdiff_t kMaxGap = 64;
+  const auto latest = region.ops.rbegin();
+  return {latest, latest + std::min(kMaxGap, std::ssize(region.ops))};
+}
+
 }  // namespace lanewise::frontend::numpy

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <vector>
 
 #include "ir/ir.h"
 
@@ -22,5 +23,9 @@ struct Footprint {
   std::set<const ir::Value*> reads;
   std::set<const ir::Value*> writes;
 };
+
+/// The ops among which a rewrite looks for an earlier step, latest first. They are few, which keeps
+/// the search linear.
+std::vector<ir::Op*> latest_ops(const ir::Region& region);
 
 }  // namespace lanewise::frontend::numpy

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 
 #include "frontend/numpy/footprint.h"
 #include "frontend/numpy/fusion.h"
@@ -13,9 +12,6 @@ namespace lanewise::frontend::numpy {
 namespace {
 
 using ir::Opcode;
-
-/// How many ops may stand between a product and its assignment. It keeps the search linear.
-constexpr int kMaxGap = 64;
 
 struct Term {
   const View* array;
@@ -73,7 +69,7 @@ class Terms {
 const ir::Op* find_product(const State& state, const View& result, const View& target) {
   Footprint later;
   later.writes.insert(root_of(target.storage->memory));
-  for (const ir::Op* op : state.here()->ops | std::views::reverse | std::views::take(kMaxGap)) {
+  for (const ir::Op* op : latest_ops(*state.here())) {
     if (op->code == Opcode::Matmul && op->operands[0] == result.storage->memory) {
       const std::optional<ir::Scalar> alpha = op->operands[3]->constant();
       const bool is_plain = op->operands.size() == 4 && alpha && alpha->as_float() == 1;

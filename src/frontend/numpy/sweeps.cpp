@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -24,8 +23,6 @@ constexpr int kGroup = 4;
 /// Each band of rows has sums of its own, so the result does not depend on the number of threads.
 constexpr int kMaxBands = 16;
 constexpr int kMinBandRows = 64;
-/// How many ops may stand between an update and a product. It keeps the search linear.
-constexpr int kMaxGap = 64;
 
 View transposed(const View& matrix) {
   return rearrange(matrix, {matrix.shape[1], matrix.shape[0]}, {1, 0});
@@ -232,10 +229,9 @@ bool absorb_update(State& state, const MatrixVector& product) {
   if (strides_of(state, matrix)[1] != 1 || !(matrix.is_whole() || transposed(matrix).is_whole()))
     return false;
   const ir::Value* root = root_of(matrix.storage->memory);
-  std::vector<ir::Op*>& ops = state.here()->ops;
   Footprint passed;
   passed.reads.insert(root_of(product.vector.storage->memory));
-  for (ir::Op* op : ops | std::views::reverse | std::views::take(kMaxGap)) {
+  for (ir::Op* op : latest_ops(*state.here())) {
     if (op == product.op) continue;
     if (!Footprint(*op).writes.contains(root)) {
       passed.add(*op);
@@ -245,7 +241,7 @@ bool absorb_update(State& state, const MatrixVector& product) {
     if (!axis || !Footprint(*op).commutes_with(passed, state.function)) return false;
     Steps steps{.update = {op, *axis}};
     (is_across ? steps.across : steps.down) = &product;
-    std::erase(ops, product.op);
+    std::erase(state.here()->ops, product.op);
     Sweep(state, steps).build();
     return true;
   }
