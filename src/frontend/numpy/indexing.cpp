@@ -227,4 +227,8 @@ View restride(State& state, const View& view, const Ints& shape, const Ints& str
   return result;
 }
 
+View transposed(const View& matrix) {
+  return rearrange(matrix, {matrix.shape[1], matrix.shape[0]}, {1, 0});
+}
+
 }  // namespace lanewise::frontend::numpy

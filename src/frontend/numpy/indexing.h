@@ -22,6 +22,8 @@ Int checked_index(State& state, const Int& index, const Int& extent, int axis);
 /// stays at index 0 where that is -1.
 View rearrange(const View& view, Ints shape, const std::vector<int>& axes);
 
+View transposed(const View& matrix);
+
 /// Of a view of memory, in scalars.
 Ints strides_of(State& state, const View& view);
 /// A view of memory as an array of the IR.
