@@ -92,10 +92,6 @@ bool is_worth_packing(const Survey& survey, const Survey::Visit& visit) {
   return false;
 }
 
-Operand whole_of(const View& view) {
-  return {.array = view, .moves = Ints(view.rank(), 1), .type = view.element()};
-}
-
 View copy_now(State& state, const Operand& source, const Ints& shape);
 
 /// Returns the moves that only the run can tell.

@@ -77,7 +77,7 @@ AxisOrder common_order(std::span<const Operand> operands, int rank) {
 }
 
 AxisOrder order_of(const View& view) {
-  const Operand whole{.array = view, .moves = Ints(view.rank(), 1)};
+  const Operand whole = whole_of(view);
   return common_order({&whole, 1}, view.rank());
 }
 

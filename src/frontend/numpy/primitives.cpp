@@ -10,7 +10,6 @@
 #include "frontend/numpy/packing.h"
 #include "frontend/numpy/reductions.h"
 #include "frontend/numpy/scalars.h"
-#include "support/assert.h"
 
 namespace lanewise::frontend::numpy {
 namespace {
@@ -21,12 +20,6 @@ using Primitive = Value (*)(State&, Values&);
 
 /// Lets go of the value, so that it no longer counts as a holder.
 View take_view(State& state, Value& value) { return view_of(state, std::exchange(value, {})); }
-
-Opcode opcode_of(nb::handle spelling) {
-  const std::optional<Opcode> code = ir::parse_opcode(to_text(spelling));
-  if (!code) LW_UNREACHABLE("the library names an unknown op");
-  return *code;
-}
 
 Value elementwise(State& state, Values& in) {
   UfuncCall call{in[1]};
@@ -115,10 +108,7 @@ AxisOrder given_order(const Values& in, std::size_t position) {
 
 Value order_of_all(State& state, Values& in) {
   std::vector<Operand> operands;
-  for (const Value& array : in) {
-    const View view = view_of(state, array);
-    operands.push_back({.array = view, .moves = Ints(view.rank(), 1)});
-  }
+  for (const Value& array : in) operands.push_back(whole_of(view_of(state, array)));
   Values axes;
   for (const int axis : common_order(operands, operands[0].array.rank()))
     axes.push_back(nb::int_(axis));

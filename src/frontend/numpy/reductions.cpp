@@ -60,7 +60,7 @@ ir::Value* combine(State& state, Opcode combiner, const Operand& source, const I
 }  // namespace
 
 Value reduce(State& state, Opcode combiner, const View& source, int count) {
-  const Operand operand{.array = source, .moves = Ints(source.rank(), 1), .type = source.element()};
+  const Operand operand = whole_of(source);
   const Ints kept(source.shape.begin(), source.shape.end() - count);
   if (kept.empty()) {
     // The loop may be built in two versions, so its result passes through a variable.

@@ -200,12 +200,11 @@ ir::Value* apply_function(State& state, const Value& function, ir::Values operan
     if (is_half(operand->dtype())) operand = state.builder().cast(operand, DType::F32);
   }
   if (PyUnicode_Check(function.ptr())) {
-    const std::optional<Opcode> code = ir::parse_opcode(to_text(function));
-    if (!code) LW_UNREACHABLE("the library names an unknown op");
+    const Opcode code = opcode_of(function);
     ir::Builder& b = state.builder();
-    const bool may_fuse = *code == Opcode::Add || *code == Opcode::Sub || *code == Opcode::Mul;
+    const bool may_fuse = code == Opcode::Add || code == Opcode::Sub || code == Opcode::Mul;
     const Override fast(b.fast, b.fast || (may_fuse && state.settings.contracts));
-    return convert(state, b.apply(*code, std::move(operands)), result);
+    return convert(state, b.apply(code, std::move(operands)), result);
   }
   Values arguments;
   for (ir::Value* operand : operands) arguments.push_back(make_dynamic(Number{operand}));
@@ -224,6 +223,12 @@ std::string describe_value(State& state, nb::handle value) {
   std::string name = to_text(language("name_of")(code_of(state, value)));
   if (!is_array(value)) return name;
   return fmt::format("a {}-D array of {}", rank_of(state, nb::borrow(value)), name);
+}
+
+Opcode opcode_of(nb::handle spelling) {
+  const std::optional<Opcode> code = ir::parse_opcode(to_text(spelling));
+  if (!code) LW_UNREACHABLE("the library names an unknown op");
+  return *code;
 }
 
 }  // namespace lanewise::frontend::numpy

@@ -30,6 +30,9 @@ Ints to_ints(State& state, nb::handle sequence);
 Value from_int(State& state, const Int& value);
 Value from_ints(State& state, const Ints& values);
 
+/// The op that the library names with this string.
+ir::Opcode opcode_of(nb::handle spelling);
+
 /// Runs a `Recipe::function` on one element of each operand.
 ir::Value* apply_function(State& state, const Value& function, ir::Values operands,
                           const ir::Type& result);

@@ -126,4 +126,8 @@ void bind_dialect(nb::module_& module) {
   dynamic_class = reinterpret_cast<PyTypeObject*>(bound.ptr());
 }
 
+Operand whole_of(const View& view) {
+  return {.array = view, .moves = Ints(view.rank(), 1), .type = view.element()};
+}
+
 }  // namespace lanewise::frontend::numpy

@@ -56,6 +56,9 @@ struct Operand {
   bool operator==(const Operand&) const = default;
 };
 
+/// The operand that gives each element of a view as it is.
+Operand whole_of(const View& view);
+
 /// How to compute any one element of an array.
 struct Recipe {
   enum class Kind : std::uint8_t {
