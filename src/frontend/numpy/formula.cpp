@@ -42,9 +42,9 @@ int Formula::add(const ir::Value* value, const ir::Function& function) {
   return positions_[value] = static_cast<int>(steps_.size()) - 1;
 }
 
-bool Formula::evaluate(const Word* block, Word* results, std::size_t first) const {
+bool Formula::evaluate(const Word* block, Word* results) const {
   bool overflows = false;
-  for (std::size_t k = first; k < steps_.size(); ++k) {
+  for (std::size_t k = 0; k < steps_.size(); ++k) {
     const Step& step = steps_[k];
     if (step.operand_count == 0) {
       results[k] = step.code == Opcode::Const ? step.word : block[step.word];

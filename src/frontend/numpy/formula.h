@@ -16,9 +16,9 @@ class Formula {
   /// Adds what `value` needs, and returns its position among the results of `evaluate`.
   int add(const ir::Value* value, const ir::Function& function);
 
-  /// Fills `results` from an argument block, from position `first` on. Returns false if an i64
+  /// Fills `results` from an argument block. Returns false if an i64
   /// overflows, because proofs take integers to be unbounded.
-  bool evaluate(const Word* block, Word* results, std::size_t first = 0) const;
+  bool evaluate(const Word* block, Word* results) const;
 
   [[nodiscard]] std::size_t size() const { return steps_.size(); }
 
