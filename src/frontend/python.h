@@ -28,6 +28,16 @@ const Table& imported() {
   return *table;
 }
 
+/// Turns a container that holds itself into a RecursionError, whose message ends with `where`.
+struct RecursionGuard {
+  explicit RecursionGuard(const char* where) {
+    if (Py_EnterRecursiveCall(where) != 0) throw nb::python_error();
+  }
+  RecursionGuard(const RecursionGuard&) = delete;
+  RecursionGuard& operator=(const RecursionGuard&) = delete;
+  ~RecursionGuard() { Py_LeaveRecursiveCall(); }
+};
+
 /// `from module import name`, kept for ever.
 nb::handle import_from(const char* module, const char* name);
 

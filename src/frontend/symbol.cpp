@@ -18,16 +18,6 @@ ir::Type type_of(const Symbol::Content& content) {
   return std::get<ir::Value*>(content)->type;
 }
 
-/// Turns a container that holds itself into a RecursionError.
-struct RecursionGuard {
-  RecursionGuard() {
-    if (Py_EnterRecursiveCall(" in a static container") != 0) throw nb::python_error();
-  }
-  RecursionGuard(const RecursionGuard&) = delete;
-  RecursionGuard& operator=(const RecursionGuard&) = delete;
-  ~RecursionGuard() { Py_LeaveRecursiveCall(); }
-};
-
 [[noreturn]] void refuse_static_use(const Symbol& symbol) {
   const std::string message = fmt::format(
       "a runtime value ({}) is used where a static one is needed", describe(symbol.type));
@@ -79,7 +69,7 @@ bool holds_symbol(nb::handle value) {
   if (!is_sequence(value) && !PyDict_Check(object)) {
     return is_record(value) && holds_symbol(members_of(value));
   }
-  const RecursionGuard guard;
+  const RecursionGuard guard(" in a static container");
   const Value items = PyDict_Check(object) ? checked(PyDict_Values(object)) : nb::borrow(value);
   PyObject** first = PySequence_Fast_ITEMS(items.ptr());
   return std::any_of(first, first + PySequence_Fast_GET_SIZE(items.ptr()), holds_symbol);
@@ -88,7 +78,7 @@ bool holds_symbol(nb::handle value) {
 Value map_symbols(const Value& value, const std::function<Value(const Value&)>& replace) {
   if (is_symbol(value)) return replace(value);
   if (!holds_symbol(value) || PySlice_Check(value.ptr())) return value;
-  const RecursionGuard guard;
+  const RecursionGuard guard(" in a static container");
   if (PyMethod_Check(value.ptr())) {
     const Value self = map_symbols(nb::borrow(PyMethod_GET_SELF(value.ptr())), replace);
     return bind_method(PyMethod_GET_FUNCTION(value.ptr()), self);

@@ -89,8 +89,7 @@ bool holds_dynamic(nb::handle value) {
     return holds_dynamic(slice->start) || holds_dynamic(slice->stop) || holds_dynamic(slice->step);
   }
   if (!is_sequence(value) && !PyDict_Check(object)) return false;
-  if (Py_EnterRecursiveCall(" in a container") != 0) throw nb::python_error();
-  const std::shared_ptr<void> leave(nullptr, [](void*) { Py_LeaveRecursiveCall(); });
+  const RecursionGuard guard(" in a container");
   const Value items = PyDict_Check(object) ? checked(PyDict_Values(object)) : nb::borrow(value);
   return std::ranges::any_of(items_of(items), holds_dynamic);
 }
