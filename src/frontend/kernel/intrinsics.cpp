@@ -398,17 +398,4 @@ const Intrinsic& intrinsic_named(std::string_view name) {
   return found->second;
 }
 
-const Reference& writable(Context& context, const Value& target) {
-  if (const auto* reference = context.get<Reference>(target)) return *reference;
-  if (is_instance(target, language().entry)) {
-    throw context.error(ErrorKind::Type, "an entry of a builder takes only += and -=");
-  }
-  throw context
-      .error(ErrorKind::Syntax, "only a variable or an array's element can be assigned or updated")
-      .help(is_symbol(target)
-                ? "a computed value, a kernel's parameter or a loop's index is read-only; copy it "
-                  "to a variable"
-                : "a kernel sees Python values as constants; keep what must change in a field");
-}
-
 }  // namespace lanewise::frontend::kernel

@@ -23,7 +23,4 @@ struct Intrinsic {
 
 const Intrinsic& intrinsic_named(std::string_view name);
 
-/// The reference that `target` is. Throws if it cannot be written.
-const Reference& writable(Context& context, const Value& target);
-
 }  // namespace lanewise::frontend::kernel

@@ -1,6 +1,6 @@
 #include "frontend/kernel/references.h"
 
-#include "frontend/kernel/intrinsics.h"
+#include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/structs.h"
 #include "frontend/record.h"
@@ -59,6 +59,19 @@ Reference declare(Context& context, ir::Value* initial, std::string name) {
   ir::Value* slot = builder.slot(initial->type, std::move(name));
   builder.store(slot, {}, initial);
   return {.root = slot, .bounds = context.options.bounds};
+}
+
+const Reference& writable(Context& context, const Value& target) {
+  if (const auto* reference = context.get<Reference>(target)) return *reference;
+  if (is_instance(target, language().entry)) {
+    throw context.error(ErrorKind::Type, "an entry of a builder takes only += and -=");
+  }
+  throw context
+      .error(ErrorKind::Syntax, "only a variable or an array's element can be assigned or updated")
+      .help(is_symbol(target)
+                ? "a computed value, a kernel's parameter or a loop's index is read-only; copy it "
+                  "to a variable"
+                : "a kernel sees Python values as constants; keep what must change in a field");
 }
 
 ir::Value* load(Context& context, const Reference& reference) {

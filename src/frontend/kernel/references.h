@@ -8,6 +8,9 @@ namespace lanewise::frontend::kernel {
 /// A new variable that holds `initial`.
 Reference declare(Context& context, ir::Value* initial, std::string name = {});
 
+/// The reference that `target` is. Throws if it cannot be written.
+const Reference& writable(Context& context, const Value& target);
+
 ir::Value* load(Context& context, const Reference& reference);
 /// `value` has the reference's type.
 void store(Context& context, const Reference& reference, ir::Value* value);

@@ -4,7 +4,6 @@
 #include "frontend/kernel/attributes.h"
 #include "frontend/kernel/calls.h"
 #include "frontend/kernel/dialect.h"
-#include "frontend/kernel/intrinsics.h"
 #include "frontend/kernel/language.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/operators.h"
