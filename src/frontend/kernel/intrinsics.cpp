@@ -4,9 +4,9 @@
 #include <limits>
 #include <unordered_map>
 
-#include "frontend/kernel/attributes.h"
+#include "frontend/kernel/builtins.h"
 #include "frontend/kernel/language.h"
-#include "frontend/kernel/messages.h"
+#include "frontend/kernel/matrices.h"
 #include "frontend/kernel/numbers.h"
 #include "frontend/kernel/operators.h"
 #include "frontend/kernel/references.h"
@@ -19,8 +19,6 @@ namespace {
 
 using ir::DType;
 using ir::Opcode;
-
-/// A local lives on a thread's stack.
 
 ir::Values all_to_ir(State& state, const Values& values) {
   ir::Values numbers;
@@ -146,84 +144,6 @@ Value constant_like(State& state, const Values& arguments) {
   return state.symbol(state.builder().integer(type, kValue));
 }
 
-// ---- Vectors and matrices
-
-Value shape_of(State& state, const Values& arguments) {
-  const Symbol* symbol = as_symbol(arguments[0]);
-  const bool is_known = symbol != nullptr && symbol->type.is_numeric();
-  return from_shape((is_known ? symbol->type : to_ir(state, arguments[0])->type).shape());
-}
-
-Value length(State& state, const Values& arguments) {
-  const Symbol* symbol = as_symbol(arguments[0]);
-  if (symbol == nullptr) return nb::int_(nb::len(arguments[0]));
-  if (symbol->type.is_aggregate()) return nb::int_(symbol->type.shape().rows);
-  CompileError error = state.error(ErrorKind::Type, "{} has no len()", describe(symbol->type));
-  throw symbol->type.is_array() ? std::move(error).help("use .shape[0]") : std::move(error);
-}
-
-Value instance_test(State& /*state*/, const Values& arguments) {
-  const Symbol* symbol = as_symbol(arguments[0]);
-  if (symbol == nullptr) return nb::bool_(nb::isinstance(arguments[0], arguments[1]));
-  return nb::module_::import_("lanewise._lang.python_builtins")
-      .attr("is_runtime_instance")(symbol->type.is_array(), symbol->type.shape().rank,
-                                   arguments[1]);
-}
-
-ir::Shape checked_shape(State& state, const Values& extents) {
-  std::array<std::int64_t, 2> sizes{1, 1};
-  for (int axis = 0; const Value& extent : extents) {
-    sizes[axis++] = static_integer(state, extent, "the size of a vector or matrix");
-  }
-  for (const std::int64_t size : sizes) check_component_count(state, size);
-  check_component_count(state, sizes[0] * sizes[1]);
-  return {static_cast<int>(extents.size()), static_cast<int>(sizes[0]), static_cast<int>(sizes[1])};
-}
-
-Value filled(State& state, const Values& arguments) {
-  const ir::Shape shape = checked_shape(state, items_of(arguments[0]));
-  return state.symbol(state.builder().fill(shape, to_ir(state, arguments[1])));
-}
-
-/// `lw.Vector(items, dt)` and `lw.Matrix(rows, dt)`
-Value matrix(State& state, const Values& arguments) {
-  const Value& dtype = arguments[1];
-  ir::Value* made =
-      dtype.is_none() ? to_ir(state, arguments[0]) : to_ir(state, arguments[0], to_dtype(dtype));
-  if (made->type.is_aggregate()) return state.symbol(made);
-  throw state.error(ErrorKind::Type, "a vector or matrix is made from a list, not from {}",
-                    describe(made->type));
-}
-
-void gather_components(State& state, const Value& piece, ir::Values& components) {
-  state.check_stack();
-  if (is_sequence(piece)) {
-    for (const Value& item : items_of(piece)) gather_components(state, item, components);
-    return;
-  }
-  ir::Value* number = to_ir(state, piece);
-  components = ir::concat(std::move(components), state.builder().components(number));
-}
-
-/// `vec4(v3, 1)`
-Value construct(State& state, const Values& arguments) {
-  const Value& matrix_type = arguments[0];
-  const ir::Shape shape = checked_shape(state, items_of(matrix_type.attr("shape")));
-  ir::Values components;
-  gather_components(state, arguments[1], components);
-  if (components.size() != 1 && std::ssize(components) != shape.size()) {
-    throw state.error(ErrorKind::Syntax, "{} takes 1 or {} components, not {}",
-                      to_repr(matrix_type), shape.size(), components.size());
-  }
-  const Value declared = matrix_type.attr("dtype");
-  const DType dtype =
-      declared.is_none() ? common_type(state, components).dtype() : to_dtype(declared);
-  for (ir::Value*& component : components) component = coerce(state, component, dtype);
-  ir::Builder& builder = state.builder();
-  return state.symbol(components.size() == 1 ? builder.fill(shape, components.front())
-                                             : builder.make(shape, std::move(components)));
-}
-
 // ---- Effects
 
 Value fill(State& state, const Values& arguments) {
@@ -261,24 +181,6 @@ Value random_bits(State& state, const Values& /*arguments*/) {
   return state.symbol(state.builder().random());
 }
 
-Value print(State& state, const Values& arguments) {
-  const auto text_or = [&](const Value& given, const char* otherwise) {
-    if (given.is_none()) return std::string(otherwise);
-    if (PyUnicode_Check(given.ptr())) return to_text(given);
-    throw state.error(ErrorKind::Type, "`sep` and `end` must be strings, not {}", describe(given));
-  };
-  const std::string separator = text_or(arguments[0], " ");
-  const Values values = items_of(arguments[2]);
-  Message message(state);
-  for (const Value& value : values) {
-    if (&value != values.data()) message.append_text(separator);
-    message.append(value);
-  }
-  message.append_text(text_or(arguments[1], "\n"));
-  state.builder().print(message.format(), message.values());
-  return nb::none();
-}
-
 Value loop_config(State& state, const Values& arguments) {
   const Value& serialize = arguments[1];
   const Value& parallelize = arguments[2];
@@ -311,15 +213,6 @@ Value static_(State& state, const Values& arguments) {
   return values.size() == 1 ? values.front() : to_tuple(values);
 }
 
-/// `getattr(object, name, *default)`
-Value attribute(State& state, const Values& arguments) {
-  const Values fallback = items_of(arguments[2]);
-  const bool is_python = !is_symbol(arguments[0]);
-  if (is_python && !fallback.empty() && !nb::hasattr(arguments[0], arguments[1]))
-    return fallback[0];
-  return get_attribute(state, arguments[0], nb::cast<nb::str>(arguments[1]), state.location.node);
-}
-
 using enum Intrinsic::Kind;
 
 const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
@@ -345,37 +238,37 @@ const std::unordered_map<std::string_view, Intrinsic> kIntrinsics{
     {"cast_struct", {Builds, cast_struct}},
     {"ceil", {Folds, rounding<Opcode::Ceil>}},
     {"clz", {Builds, bit_count<Opcode::Clz>}},
-    {"construct", {Builds, construct}},
+    {"construct", {Builds, construct_matrix}},
     {"construct_struct", {Builds, construct_struct}},
     {"convert", {Folds, cast}},
     {"cos", {Folds, real_function<Opcode::Cos>}},
     {"dtype_of", {Builds, dtype_of}},
     {"exp", {Folds, real_function<Opcode::Exp>}},
     {"fill", {Refers, fill}},
-    {"filled", {Builds, filled}},
+    {"filled", {Builds, filled_matrix}},
     {"floor", {Folds, rounding<Opcode::Floor>}},
     {"fold", {Folds, fold}},
-    {"get_shape", {Folds, shape_of}},
-    {"getattr", {Refers, attribute}},
-    {"isinstance", {Builds, instance_test}},
+    {"get_shape", {Folds, matrix_shape}},
+    {"getattr", {Refers, builtin_getattr}},
+    {"isinstance", {Builds, builtin_isinstance}},
     {"is_compiled", {Builds, is_compiled}},
-    {"len", {Builds, length}},
+    {"len", {Builds, builtin_len}},
     {"literal", {Builds, typed_literal}},
     {"log", {Folds, real_function<Opcode::Log>}},
     {"loop_config", {Builds, loop_config}},
-    {"matrix", {Builds, matrix}},
+    {"matrix", {Builds, matrix_from_items}},
     {"max", {Folds, extreme<Opcode::Max>}},
     {"min", {Folds, extreme<Opcode::Min>}},
     {"one", {Folds, constant_like<1>}},
     {"popcnt", {Builds, bit_count<Opcode::Popcount>}},
-    {"print", {Builds, print}},
+    {"print", {Builds, builtin_print}},
     {"random_bits", {Builds, random_bits}},
     {"raw_div", {Folds, raw_division<Opcode::TruncDiv>}},
     {"raw_mod", {Folds, raw_division<Opcode::Rem>}},
     {"round", {Folds, rounding<Opcode::Round>}},
     {"rsqrt", {Folds, real_function<Opcode::Rsqrt>}},
     {"select", {Folds, select}},
-    {"shape_of", {Folds, shape_of}},
+    {"shape_of", {Folds, matrix_shape}},
     {"shuffle", {Builds, shuffle}},
     {"sin", {Folds, real_function<Opcode::Sin>}},
     {"sqrt", {Folds, real_function<Opcode::Sqrt>}},
