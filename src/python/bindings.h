@@ -1,4 +1,4 @@
-// The extension's topics. Each is bound in the file of its name.
+// The extension's topics. Each is bound in the file or folder of its name.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -64,7 +64,7 @@ nb::dict matching_members(Context& context, const Value& value, const nb::dict& 
 }
 
 Value convert_struct(Context& context, const Value& value, nb::handle struct_type) {
-  // Only this file makes a typed struct of symbols, so its members have their types already.
+  // The members of a typed struct of symbols were given their types when it was made.
   if (is_struct(value) && struct_type_of(value).is(struct_type) && holds_symbol(value)) {
     return snapshot(context, value);
   }

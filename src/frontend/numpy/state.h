@@ -85,7 +85,7 @@ class State : public Context {
 
   // ---- Arrays that are not yet in memory
 
-  /// New storage, which has either a recipe or, as yet, nothing.
+  /// The caller gives it its recipe or its memory.
   std::shared_ptr<Storage> new_storage(const ir::Type& element, Ints shape);
   int new_origin() { return next_origin_++; }
   [[nodiscard]] int origin_count() const { return next_origin_; }

@@ -38,7 +38,7 @@ void tidy(cuda::Gpu& gpu);
 /// Delivers all that is in the log, and then throws the first error that it held.
 void deliver_news(cuda::Gpu& gpu);
 
-/// Waits for the stream without the GIL, and then does both of those.
+/// Waits for the stream without the GIL, and then does `drop_finished` and `deliver_news`.
 void synchronize(cuda::Gpu& gpu, cuda::Stream stream = cuda::our_stream());
 
 }  // namespace lanewise::python
