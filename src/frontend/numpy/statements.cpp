@@ -257,7 +257,12 @@ void Dialect::assert_(Node statement) {
   const Override nothing_ends(uses_left_, {});
   ir::Region* failure = state_.builder().new_region();
   state_.inside({failure}, [&] {
-    fail_unless(state_.builder().boolean(false), PyExc_AssertionError, statement[Field::msg]);
+    const Variables before = variables_;
+    try {
+      fail_unless(state_.builder().boolean(false), PyExc_AssertionError, statement[Field::msg]);
+    } catch (const Unreachable&) {  // The message raises, which ends only the path that fails.
+      variables_ = before;
+    }
   });
   state_.builder().if_(condition, state_.builder().new_region(), failure);
   state_.z.learn(condition, true);
