@@ -164,7 +164,10 @@ Value Walker::joined_string(Node node) {
     Value value = operand(part[Field::value]);
     const int conversion = part.integer(Field::conversion);
     if (conversion > 0 && !holds_symbol(value)) {
-      value = conversion == 's' ? Value(nb::str(value)) : Value(nb::repr(value));
+      const auto convert = conversion == 's'   ? PyObject_Str
+                           : conversion == 'a' ? PyObject_ASCII
+                                               : PyObject_Repr;
+      value = checked(convert(value.ptr()));
     }
     const Value spec = part[Field::format_spec] ? evaluate(part[Field::format_spec]) : nb::str("");
     if (!PyUnicode_Check(spec.ptr())) {
