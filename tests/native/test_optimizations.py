@@ -135,7 +135,7 @@ def test_results_free_their_memory():
 
 
 PEAK_MEMORY = """
-import resource
+import re
 import numpy as np
 import lanewise as lw
 
@@ -143,18 +143,22 @@ import lanewise as lw
 def f(a, b):
     return np.sqrt(a * a + b * b) / (1 + np.abs(a - b))
 
+# `getrusage` would give the peak of the test's own process, which started this one.
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+
 a, b = np.ones(2**23), np.ones(2**23)
 f(a[:9], b[:9])
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
 result = f(a, b)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / result.nbytes)
+print((peak() - before) / result.nbytes)
 """
 
 
 @pytest.mark.unsanitized
 def test_fused_expression_allocates_only_its_result(tmp_path):
     (tmp_path / "peak.py").write_text(PEAK_MEMORY)
-    assert float(subprocess.check_output([sys.executable, tmp_path / "peak.py"])) < 1.2
+    assert 0.5 < float(subprocess.check_output([sys.executable, tmp_path / "peak.py"])) < 1.2
 
 
 @pytest.mark.parametrize(
