@@ -98,3 +98,18 @@ def test_function_is_exact(snippet, on_cpu):
 @pytest.mark.parametrize("snippet", snippets(ROUNDED))
 def test_function_is_close(snippet, on_cpu):
     assert_agrees(*from_snippet(snippet), on_cpu, ulps=16)
+
+
+REDUCTIONS = """
+sum prod min max any all count_nonzero mean argmin argmax ptp var std average
+nansum nanmean nanmin nanmax linalg.norm
+""".split()
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_reduction_takes_axis_and_keepdims(name, on_cpu):
+    options = ["axis=1", "axis=-1, keepdims=True", "keepdims=True"]
+    if not name.startswith("arg"):
+        options.append("axis=(0, 2), keepdims=True")
+    snippet = ", ".join(f"np.{name}(t, {option})" for option in options)
+    assert_agrees(*from_snippet(snippet), on_cpu, ulps=64)
