@@ -50,3 +50,10 @@ def run_script(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def run(request, run_script):
+    """As `run_script`, for a program that goes on from the `PRELUDE` of the test's module."""
+    prelude = textwrap.dedent(request.module.PRELUDE)
+    return lambda body, **expected: run_script(prelude + textwrap.dedent(body), **expected)

@@ -10,13 +10,6 @@ from lanewise.algorithms import PrefixSumExecutor, parallel_sort
 LENGTHS = (0, 1, 2, 3, 255, 256, 257, 1000, 70_001)
 
 
-@pytest.fixture(autouse=True)
-def started():
-    lw.init(arch=lw.cpu)
-    yield
-    lw.reset()
-
-
 @pytest.mark.filterwarnings("error")
 def test_sort_is_stable_and_puts_nan_last():
     for n in LENGTHS:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import textwrap
 
 import pytest
 
@@ -35,13 +34,6 @@ PRELUDE = """
 @pytest.fixture
 def folder(tmp_path):
     return tmp_path / "cache"
-
-
-@pytest.fixture
-def run(run_script):
-    return lambda body, **expected: run_script(
-        textwrap.dedent(PRELUDE) + textwrap.dedent(body), **expected
-    )
 
 
 def test_a_full_disk_is_only_reported(run, folder):

@@ -116,6 +116,5 @@ def test_the_version_is_the_projects():
 
 
 def test_what_is_missing_says_so():
-    for use in (lambda: lw.root.quant_array(lw.i, 2),):
-        with pytest.raises((AttributeError, NotImplementedError), match="not supported yet"):
-            use()
+    with pytest.raises((AttributeError, NotImplementedError), match="not supported yet"):
+        lw.root.quant_array(lw.i, 2)

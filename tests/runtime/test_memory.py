@@ -1,7 +1,6 @@
 """A failed allocation raises `MemoryError` and loses nothing, and machine code is freed."""
 
 import gc
-import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 
 import lanewise as lw
 
-SCARCITY = """
+PRELUDE = """
     import contextlib, resource
 
     @contextlib.contextmanager
@@ -33,11 +32,6 @@ SCARCITY = """
 """
 
 
-@pytest.fixture
-def run(run_script):
-    return lambda body: run_script(textwrap.dedent(SCARCITY) + textwrap.dedent(body)).split()
-
-
 @pytest.mark.unsanitized
 def test_every_kind_of_allocation_can_fail(run):
     output = run("""
@@ -54,7 +48,6 @@ def test_every_kind_of_allocation_can_fail(run):
 
         large = lw.ndarray(float, 2**26)
         large[5] = sort(3)
-        buffers = lw._core.live_buffers()
         for attempt in (
             lambda: lw.field(float, 2**28)[0],
             lambda: lw.field(float, 2**24 + 2**22, needs_grad=True).grad[0],
@@ -69,7 +62,7 @@ def test_every_kind_of_allocation_can_fail(run):
                 attempt()
         print(total(large), lw.field(int, 3)[0])
     """)
-    assert output == ["MemoryError"] * 8 + ["1.0", "0"]
+    assert output.split() == ["MemoryError"] * 8 + ["1.0", "0"]
 
 
 @pytest.mark.unsanitized
@@ -82,7 +75,7 @@ def test_a_compile_with_no_memory_raises_and_can_be_repeated(run):
                 total(x)
         print(total(x))
     """)
-    assert output == ["MemoryError", "MemoryError", "1000000.0"]
+    assert output.split() == ["MemoryError", "MemoryError", "1000000.0"]
 
 
 @pytest.mark.unsanitized
@@ -94,7 +87,7 @@ def test_a_loop_runs_when_no_worker_can_start(run):
         with with_room(2):
             print(total(x))
     """)
-    assert output == ["1000000.0"]
+    assert output.split() == ["1000000.0"]
 
 
 @pytest.mark.unsanitized
@@ -113,7 +106,7 @@ def test_endless_printing_ends(run):
         except MemoryError as error:
             print("256 MiB" in str(error), file=sys.__stdout__)
     """)
-    assert output == ["True"]
+    assert output.split() == ["True"]
 
 
 def machine_code_bytes():

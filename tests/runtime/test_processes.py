@@ -1,7 +1,6 @@
 """Lanewise in a busy process: Ctrl-C anywhere, racing threads, forks, and other compilers."""
 
 import ctypes.util
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -24,13 +23,6 @@ PRELUDE = f"""
     def is_right(factor):
         return total(ONES, factor) == ONES.size * factor
 """
-
-
-@pytest.fixture
-def run(run_script):
-    return lambda body, **expected: run_script(
-        textwrap.dedent(PRELUDE) + textwrap.dedent(body), **expected
-    )
 
 
 @pytest.mark.parametrize("threads", [1, 3])

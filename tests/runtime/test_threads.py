@@ -1,7 +1,6 @@
 """The thread pool, Python's threads, signals, forks and exits."""
 
 import concurrent.futures
-import textwrap
 
 import numpy as np
 import pytest
@@ -46,13 +45,6 @@ PRELUDE = """
     signal.signal(signal.SIGINT, signal.default_int_handler)
     flags = np.zeros(2, np.int32)
 """
-
-
-@pytest.fixture
-def run(run_script):
-    return lambda body, **expected: run_script(
-        textwrap.dedent(PRELUDE) + textwrap.dedent(body), **expected
-    )
 
 
 def test_sums_are_accurate_and_independent_of_the_thread_count():
