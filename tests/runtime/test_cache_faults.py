@@ -1,8 +1,11 @@
 """The disk cache when writes fail, writers die or race, and programs change between runs."""
 
+import mmap
 import os
+import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -155,3 +158,19 @@ def test_a_rerun_sees_an_edited_helper_and_an_edited_constant(run, tmp_path):
         os.utime(tmp_path / "helpers.py", (0, 0))  # Neither its time nor its size tells.
         outputs.append(run(program).strip())
     assert outputs == ["10 1", "15 1", "8 1", "10 0"]
+
+
+def test_another_build_of_lanewise_finds_no_entry(run, tmp_path, monkeypatch):
+    program = "start(); print(times(3, 2), lw._core.compile_count())"
+    copy = shutil.copytree(Path(lw.__file__).parent, tmp_path / "other/lanewise")
+    assert run(program) == "6 1\n"
+    monkeypatch.setenv("PYTHONPATH", str(copy.parent))
+    assert run(program) == "6 0\n"
+
+    extension = copy / Path(_core.__file__).name
+    with extension.open("r+b") as file, mmap.mmap(file.fileno(), 0) as binary:
+        # The head of an ELF note: the sizes of its name and contents, NT_GNU_BUILD_ID, the name.
+        build_id = re.search(rb"\x04\0\0\0.\0\0\0\x03\0\0\0GNU\0", binary).end()
+        binary[build_id] ^= 1
+    assert run(program) == "6 1\n"
+    extension.unlink()  # It is large, and pytest keeps its folders.

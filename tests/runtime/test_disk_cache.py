@@ -82,6 +82,7 @@ def test_equal_code_is_found_in_memory(folder):
     [
         {"factor": 3},
         {"simd_width": 1},
+        {"simd_width": 4},
         {"fast_math": False},
         {"check_out_of_bound": False},
         {"cpu_max_num_threads": 1},
