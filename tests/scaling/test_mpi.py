@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import lanewise as lw
+from lanewise.dist import _messages, _mpi
 
 HERE = Path(__file__).parent
 OPEN_MPI = {
@@ -61,3 +63,36 @@ grid.exchange(u)
     assert done.returncode != 0
     assert "Rank 1 has failed" in done.stderr
     assert "ValueError: the mesh is inside out" in done.stderr
+
+
+def test_ranks_share_the_disk_cache(tmp_path):
+    script = tmp_path / "program.py"
+    script.write_text("""
+import sys
+import lanewise as lw
+
+@lw.kernel
+def times(x: int, factor: lw.template()) -> int:
+    return x * factor
+
+lw.init(offline_cache=True, offline_cache_file_path=sys.argv[1])
+grid = lw.dist.Grid((8,))
+assert times(3, 2 + grid.rank) == 6 + 3 * grid.rank
+assert grid.all_reduce(lw._core.compile_count()) == 2  # It also waits for the other's entry.
+assert times(3, 3 - grid.rank) == 9 - 3 * grid.rank
+assert lw._core.compile_count() == 1
+""")
+    done = mpiexec(2, script, tmp_path / "cache")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("is_cuda_aware", [False, True])
+def test_only_memory_that_mpi_cannot_reach_is_staged(
+    cpu_and_cuda, monkeypatch, request, is_cuda_aware
+):
+    monkeypatch.setenv("LANEWISE_MPI_CUDA", str(int(is_cuda_aware)))
+    request.addfinalizer(_mpi.takes_device_memory.cache_clear)
+    field = lw.field(lw.i32, (4, 6))
+    piece = _messages.Piece.of(field, ((1, 3), (2, 5)))
+    assert piece.is_staged == (cpu_and_cuda.is_gpu and not is_cuda_aware)
+    assert (piece.address - field._address, piece.shape, piece.strides) == (32, (2, 3), (24, 4))
