@@ -1,15 +1,18 @@
 """Fixtures that start Lanewise on each of its back ends."""
 
 import contextlib
+import importlib
 import os
 import sys
 import warnings
+from pathlib import Path
 
 import pytest
 from cuda_sim import driver as cuda_sim
 
 import lanewise as lw
 
+ROOT = Path(__file__).resolve().parents[1]
 WIDTHS = (1, 4, 8, 16)
 HAS_REAL_GPU = os.environ.get("LANEWISE_TEST_GPU") == "1"
 
@@ -157,6 +160,14 @@ def frontend():
     """Run the test once, for rules that are settled before any code is generated."""
     with INTERPRETER.running() as started:
         yield started
+
+
+@pytest.fixture
+def module(monkeypatch):
+    """A function that imports an example, or a module of the benchmarks, by name."""
+    for folder in ("benchmarks", "examples", "examples/classic"):
+        monkeypatch.syspath_prepend(ROOT / folder)
+    return importlib.import_module
 
 
 @pytest.fixture

@@ -1,22 +1,15 @@
 """The two examples converge, and the benchmark's gradients match finite differences."""
 
-import importlib
-from pathlib import Path
-
 import pytest
 import torch
 
 import lanewise as lw
 
-ROOT = Path(__file__).resolve().parents[2]
 
-
-@pytest.fixture
-def module(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "examples")
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+@pytest.fixture(autouse=True)
+def started():
     lw.init(arch=lw.cpu)
-    yield importlib.import_module
+    yield
     lw.reset()
 
 

@@ -1,31 +1,21 @@
 """The programs of the GPU benchmarks, at tiny sizes. Nothing here looks at a time."""
 
 import functools
-import importlib
 import shutil
 import subprocess
 import sys
 import types
-from pathlib import Path
 
 import numpy as np
 import pytest
 from cuda_sim import arrays, driver
 
-BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
 WORKLOADS = "mandelbrot nbody black_scholes sdf polar mpm histogram saxpy dot jacobi spmv".split()
 # Most sizes are then no multiple of a block.
 SCALE = 3 / 4096
 # MPM needs 16 cells a side to keep its particles off the edge, and Mandelbrot needs enough pixels
 # for its share of outliers.
 LARGER_SCALES = {"mpm": 1 / 256, "mandelbrot": 1 / 256}
-
-
-@pytest.fixture
-def module(monkeypatch):
-    """Imports a module of the benchmarks by name."""
-    monkeypatch.syspath_prepend(BENCHMARKS)
-    return importlib.import_module
 
 
 @pytest.fixture(params=WORKLOADS)

@@ -1,8 +1,5 @@
 """Sharing with PyTorch."""
 
-import importlib
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
@@ -269,9 +266,8 @@ def test_a_tensor_class_with_no_exchange_api():
         total(REFUSED["negative-bit"][0]().as_subclass(Older))
 
 
-def test_the_policy_example_learns_to_balance(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
-    example = importlib.import_module("cartpole_policy")
+def test_the_policy_example_learns_to_balance(module):
+    example = module("cartpole_policy")
     torch.manual_seed(0)
     first, *_, last = example.train(environments=256, generations=6, steps=150)
     assert first < 75

@@ -1,6 +1,5 @@
 """The benchmarks' programs and their checks. Nothing here looks at a time."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -10,13 +9,6 @@ import pytest
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
 WORKLOADS = "mandelbrot nbody black_scholes sdf polar mpm histogram saxpy dot jacobi spmv".split()
-
-
-@pytest.fixture
-def module(monkeypatch):
-    """Imports a module of the benchmarks by name."""
-    monkeypatch.syspath_prepend(BENCHMARKS)
-    return importlib.import_module
 
 
 @pytest.mark.parametrize("name", WORKLOADS)

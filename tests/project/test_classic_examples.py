@@ -1,6 +1,5 @@
 """The classic programs, at small sizes, against NumPy and against the laws that they simulate."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -14,10 +13,9 @@ CLASSIC = Path(__file__).resolve().parents[2] / "examples" / "classic"
 
 
 @pytest.fixture
-def example(monkeypatch, device):
-    """Imports an example by name."""
-    monkeypatch.syspath_prepend(CLASSIC)
-    return importlib.import_module
+def example(module, device):
+    """As `module`, with Lanewise started on each kind of device."""
+    return module
 
 
 def test_snow_flies_freely_and_is_then_packed_by_the_floor(example):

@@ -1,6 +1,5 @@
 """The examples, at small sizes, against NumPy and against the laws that they simulate."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -13,13 +12,6 @@ from PIL import Image
 import lanewise as lw
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-
-
-@pytest.fixture
-def example(monkeypatch):
-    """Imports an example by name."""
-    monkeypatch.syspath_prepend(EXAMPLES)
-    return importlib.import_module
 
 
 @pytest.fixture
@@ -36,15 +28,15 @@ def run_example(name, *arguments, without=()):
     return subprocess.run(command, cwd=EXAMPLES, capture_output=True, text=True, timeout=300)
 
 
-def test_png_holds_the_image(example, tmp_path):
+def test_png_holds_the_image(module, tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (5, 7, 3), np.uint8)
-    example("picture").save_png(tmp_path / "new" / "noise.png", pixels / 255)
+    module("picture").save_png(tmp_path / "new" / "noise.png", pixels / 255)
     with Image.open(tmp_path / "new" / "noise.png") as image:
         assert_array_equal(np.asarray(image), pixels)
 
 
-def test_fractal_orbits_match_numpy(example, backend):
-    fractal = example("fractal")
+def test_fractal_orbits_match_numpy(module, backend):
+    fractal = module("fractal")
 
     @lw.kernel
     def count_steps(points: lw.types.ndarray(fractal.vec2, 1), steps: lw.types.ndarray(lw.i32, 1)):
@@ -64,8 +56,8 @@ def test_fractal_orbits_match_numpy(example, backend):
     assert_array_equal(steps, expected)
 
 
-def test_fractal_is_dark_on_the_cardioid_and_lit_far_from_it(example, backend):
-    image = example("fractal").render(37, 21, center=(0.0, 0.0), span=3.7, max_steps=50)
+def test_fractal_is_dark_on_the_cardioid_and_lit_far_from_it(module, backend):
+    image = module("fractal").render(37, 21, center=(0.0, 0.0), span=3.7, max_steps=50)
     y, x = np.mgrid[1:-1:21j, -1.8:1.8:37j]
     inside = abs(1 - np.sqrt(1 - 4 * (x + 1j * y))) < 0.8
     assert inside.sum() > 50
@@ -73,8 +65,8 @@ def test_fractal_is_dark_on_the_cardioid_and_lit_far_from_it(example, backend):
     assert image[x > 0.6].max(axis=-1).min() > 0.1
 
 
-def test_nbody_matches_numpy(example, backend):
-    nbody = example("nbody")
+def test_nbody_matches_numpy(module, backend):
+    nbody = module("nbody")
     position, velocity, image = nbody.simulate(53, 10, 48, 30)
 
     x, v, mass, _ = (a.astype(np.float64) for a in nbody.collision_course(53))
@@ -92,15 +84,15 @@ def test_nbody_matches_numpy(example, backend):
     assert image[0, -1].max() < 0.1, "empty space is dark"
 
 
-def test_nbody_conserves_angular_momentum(example, default_backend):
-    nbody = example("nbody")
+def test_nbody_conserves_angular_momentum(module, default_backend):
+    nbody = module("nbody")
     x, v, mass, _ = nbody.collision_course(500)
     position, velocity, _ = nbody.simulate(500, 240, 48, 30)
     assert_allclose(mass @ np.cross(position, velocity), mass @ np.cross(x, v), atol=1e-3)
 
 
-def test_sdf_rays_meet_the_floor_and_the_mirror_ball(example, backend):
-    sdf = example("sdf_renderer")
+def test_sdf_rays_meet_the_floor_and_the_mirror_ball(module, backend):
+    sdf = module("sdf_renderer")
     vectors = lw.types.ndarray(sdf.vec3, 1)
 
     @lw.kernel
@@ -122,8 +114,8 @@ def test_sdf_rays_meet_the_floor_and_the_mirror_ball(example, backend):
     assert_allclose(normals[20:] - (0, 1, 0), 0.0, atol=5e-3)
 
 
-def test_sdf_picture_shows_each_material(example, backend):
-    image = example("sdf_renderer").render(35, 20, samples=1)
+def test_sdf_picture_shows_each_material(module, backend):
+    image = module("sdf_renderer").render(35, 20, samples=1)
     assert image.min() >= 0.0
     assert image.max() <= 1.0
     red, green, blue = np.moveaxis(image, -1, 0)
@@ -133,8 +125,8 @@ def test_sdf_picture_shows_each_material(example, backend):
     assert (blue > 1.3 * red)[8:12, 26:].sum() > 2, "the sky in the mirror"
 
 
-def test_mpm_drop_falls_freely(example, backend):
-    mpm = example("mpm_fluid")
+def test_mpm_drop_falls_freely(module, backend):
+    mpm = module("mpm_fluid")
     tank = mpm.Tank(24, 40, 24)
     start = tank.water.position.to_numpy()
     tank.advance()
@@ -156,8 +148,8 @@ def test_mpm_drop_falls_freely(example, backend):
     assert image[20, 36].argmax() == 0, "the right column is red"
 
 
-def test_mpm_water_keeps_its_volume_and_loses_energy(example, default_backend):
-    mpm = example("mpm_fluid")
+def test_mpm_water_keeps_its_volume_and_loses_energy(module, default_backend):
+    mpm = module("mpm_fluid")
     cells = 30
     start = mpm.pour(cells).position.to_numpy()
     position, velocity, _ = mpm.simulate(cells, 300, 40, 24)

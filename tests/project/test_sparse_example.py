@@ -1,18 +1,11 @@
 """The sparse MPM example, against its benchmark's NumPy version."""
 
-import importlib
-from pathlib import Path
-
 import numpy as np
 from numpy.testing import assert_allclose
 
-ROOT = Path(__file__).resolve().parents[2]
 
-
-def test_sparse_mpm_matches_numpy_and_activates_only_what_it_needs(device, monkeypatch):
-    for folder in ("examples", "benchmarks"):
-        monkeypatch.syspath_prepend(ROOT / folder)
-    example, benchmark = map(importlib.import_module, ("sparse_mpm", "sparse_grid"))
+def test_sparse_mpm_matches_numpy_and_activates_only_what_it_needs(device, module):
+    example, benchmark = module("sparse_mpm"), module("sparse_grid")
     start = benchmark.scene(example, 3)
     jelly = example.Jelly(*start)
     for _ in range(4):
