@@ -160,7 +160,7 @@ def test_a_loop_of_parallel_loops(cpu_and_cuda):
 
 
 def test_a_tensor_may_be_the_loss(frontend):
-    torch = pytest.importorskip("torch")
+    import torch
 
     @lw.kernel
     def cube(x: lw.types.ndarray(), loss: lw.types.ndarray()):

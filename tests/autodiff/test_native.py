@@ -4,10 +4,9 @@ import warnings
 
 import numpy as np
 import pytest
+import torch
 
 import lanewise as lw
-
-torch = pytest.importorskip("torch")
 
 
 def expression(x, w):

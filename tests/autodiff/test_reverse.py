@@ -297,7 +297,7 @@ def test_methods_structs_and_dataclasses(frontend):
 
 
 def test_a_tensor_gets_its_gradient(frontend):
-    torch = pytest.importorskip("torch")
+    import torch
 
     @lw.kernel
     def squares(x: Array, y: Array):

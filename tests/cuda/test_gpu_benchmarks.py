@@ -41,7 +41,8 @@ def test_lanewise(cuda, module, check):
 
 
 def test_pytorch_on_the_cpu(module, check, monkeypatch, request):
-    torch = pytest.importorskip("torch")
+    import torch
+
     kernels = module("contenders.torch_kernels")
     monkeypatch.setattr(kernels, "DEVICE", "cpu")
     # Its threads would spin at each of many small operations while other tests hold the cores.

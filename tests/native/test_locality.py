@@ -105,7 +105,7 @@ def test_transformation(name):
 
 
 def test_a_folded_product_has_gradients():
-    torch = pytest.importorskip("torch")
+    import torch
 
     def accumulate(a, b, alpha):
         c = a + b
