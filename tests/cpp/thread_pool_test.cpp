@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "runtime/cpu/processors.h"
+#include "scratch_folder.h"
 
 namespace lanewise::runtime::cpu {
 namespace {
@@ -103,18 +104,14 @@ TEST(ThreadPool, AForkedChildGetsWorkersOfItsOwn) {
   EXPECT_EQ(status, 0);
 }
 
-class CgroupQuota : public testing::Test {
+class CgroupQuota : public WithScratchFolder {
  protected:
-  void TearDown() override { std::filesystem::remove_all(root_); }
-
   void write(const std::string& path, const std::string& text) {
-    std::filesystem::create_directories(std::filesystem::path(root_ + path).parent_path());
-    std::ofstream(root_ + path) << text << '\n';
+    const std::filesystem::path file = folder_.string() + path;
+    std::filesystem::create_directories(file.parent_path());
+    std::ofstream(file) << text << '\n';
   }
-  [[nodiscard]] std::optional<int> quota() const { return cgroup_quota(root_); }
-
- private:
-  std::string root_ = testing::TempDir() + "lanewise-cgroup-" + std::to_string(getpid());
+  [[nodiscard]] std::optional<int> quota() const { return cgroup_quota(folder_.string()); }
 };
 
 TEST_F(CgroupQuota, Version2TakesTheTightestAncestor) {
