@@ -75,21 +75,16 @@ def overheads(contenders, options):
     return rows
 
 
-def speedup(results, others):
-    """Return the best time of `others` over that of Lanewise, or None if either is missing."""
-    times = {name: time for name, time in results.items() if not isinstance(time, Failure)}
-    theirs = [times[name] for name in others if name in times]
-    return min(theirs) / times["lanewise"] if theirs and "lanewise" in times else None
-
-
 def programs_table(names, measured):
     rivals = {"NumPy": ["numpy"], "Numba": NUMBAS, "docc": ["docc"]}
-    ratios = [{p: speedup(r, others) for p, r in measured.items()} for others in rivals.values()]
+    ratios = [
+        {p: table.speedup(r, others) for p, r in measured.items()} for others in rivals.values()
+    ]
     rows = [
         [
             program,
             *(table.cell(results[name], 1e-3) for name in names),
-            *(f"{column[program]:.2f}x" if column[program] else "n/a" for column in ratios),
+            *(table.times(column[program]) for column in ratios),
         ]
         for program, results in measured.items()
     ]

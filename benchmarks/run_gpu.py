@@ -37,8 +37,7 @@ def parse_arguments():
 
 def ratio(results, rival):
     """Return Lanewise's time over the rival's, or None if either is missing."""
-    ours, theirs = results[OURS], results[rival]
-    return ours / theirs if isinstance(ours, float) and isinstance(theirs, float) else None
+    return table.speedup(results, [OURS], ours=rival)
 
 
 def mean_ratio(rows, rival):
