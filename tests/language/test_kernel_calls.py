@@ -79,6 +79,20 @@ def test_string_annotations_see_enclosing_names(frontend):
     assert kernel(0.1) == 0.1
 
 
+def test_string_annotations_of_a_struct_see_enclosing_names(frontend):
+    real = lw.f64
+
+    @lw.dataclass
+    class Weight:
+        mass: "real"
+
+    @lw.kernel
+    def kernel(x: lw.f64) -> lw.f64:
+        return Weight(x).mass
+
+    assert kernel(0.1) == 0.1
+
+
 def test_defaults_and_keyword_only_parameters(frontend):
     @lw.kernel
     def kernel(a: int, b: int = 2, *, c: int = 3, d: lw.template() = 4) -> int:

@@ -56,6 +56,7 @@ def test_first_use_starts_with_the_defaults(use):
         ({"default_ip": lw.i8}, ValueError, "i32 or i64"),
         ({"simd_width": 3}, ValueError, "1, 4, 8 or 16"),
         ({"cpu_max_num_threads": 0}, ValueError, "cpu_max_num_threads"),
+        ({"cpu_max_num_threads": 4097}, ValueError, "4096"),
         ({"debug": "no"}, ValueError, "debug"),
         ({"random_seed": 0.5}, ValueError, "random_seed"),
         ({"log_level": "loud"}, ValueError, "log_level"),
