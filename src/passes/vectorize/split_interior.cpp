@@ -5,9 +5,8 @@
 #include <unordered_set>
 
 #include "ir/rewriter.h"
-#include "passes/analysis/divergence.h"
-#include "passes/analysis/loops.h"
 #include "passes/vectorize/interior.h"
+#include "passes/vectorize/savings.h"
 #include "passes/vectorize/speculation.h"
 
 namespace lanewise::passes {
@@ -34,58 +33,6 @@ bool only_checks_bounds(const Interior& interior) {
   };
   return interior.transparent.empty() && std::ranges::all_of(interior.decided, is_check);
 }
-
-/// How much of a lane loop's work its interior would be spared.
-class Savings {
- public:
-  Savings(const Op& loop, const Interior& interior)
-      : interior_(interior), steps_(loop, loop.regions[0]->arguments[0]) {
-    visit(*loop.regions[0], 1, false);
-  }
-
-  [[nodiscard]] bool are_negligible() const { return spared_ < kNegligibleShare * total_; }
-
-  int accesses = 0;  ///< Those that differ between lanes.
-  bool moves_aggregates = false;
-  bool has_loop = false;
-
- private:
-  static constexpr double kNegligibleShare = 0.03;
-  static constexpr double kUnknownTrips = 64;
-  static constexpr double kOpsSpared = 4;
-
-  /// In a loop that lanes leave at different times, the interior `keeps_mask` too.
-  void visit(const Region& region, double frequency, bool keeps_mask) {
-    for (const Op* op : region.ops) {
-      total_ += frequency;
-      const bool is_masked = op->regions.empty() && effect_of(op->code) != Effect::Pure &&
-                             !steps_.are_uniform(op->operands);
-      accesses += is_masked && op->code != Opcode::Guard ? 1 : 0;
-      const bool loses_mask = is_masked && !keeps_mask;
-      if (loses_mask || interior_.decided.contains(op) || interior_.transparent.contains(op))
-        spared_ += kOpsSpared * frequency;
-      if (loses_mask && (op->code == Opcode::Read || op->code == Opcode::Write)) {
-        const Value* moved = op->results.empty() ? op->operands.back() : op->result();
-        moves_aggregates = moves_aggregates || moved->type.is_aggregate();
-        // Under a mask, elements that need a transpose are written one lane at a time.
-        if (const int size = moved->type.shape().size(); size >= 4)
-          spared_ += kOpsSpared * size * frequency;
-      }
-      has_loop = has_loop || is_loop(op->code);
-      double trips = is_loop(op->code) ? kUnknownTrips : 1;
-      if (const auto known = op->code == Opcode::For ? constant_trips(*op) : std::nullopt)
-        trips = std::min(trips, static_cast<double>(*known));
-      const bool diverges = is_loop(op->code) && steps_.diverges(*op);
-      for (const Region* nested : op->regions)
-        visit(*nested, frequency * trips, keeps_mask || diverges);
-    }
-  }
-
-  const Interior& interior_;
-  Divergence steps_;
-  double total_ = 0;
-  double spared_ = 0;
-};
 
 class Splitter : public Rewriter {
  public:
@@ -241,8 +188,8 @@ class Splitter : public Rewriter {
     if (size > max_ops_) return void(b.parallel(map(loop.operands), copy_region(body), edge));
 
     const Interior interior(loop);
-    const Savings savings(loop, interior);
-    if (savings.are_negligible()) {
+    const Savings savings = estimate_savings(loop, interior);
+    if (savings.are_negligible) {
       return void(
           b.parallel(map(loop.operands), copy_region(body), {.lanes = loop.attributes.lanes}));
     }
