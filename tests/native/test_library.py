@@ -102,7 +102,7 @@ def test_function_is_close(snippet, on_cpu):
 
 REDUCTIONS = """
 sum prod min max any all count_nonzero mean argmin argmax ptp var std average
-nansum nanmean nanmin nanmax linalg.norm
+nansum nanmean nanmin nanmax linalg.norm median
 """.split()
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lanewise._native.core.shapes import product
-from lanewise._native.library.axes import Array, Scalar, with_axis
-from lanewise._native.primitives import copy_as, order_of
+from lanewise._native.core.shapes import axes_of, product
+from lanewise._native.library.axes import Array, Axes, Flag, Scalar, with_axis
+from lanewise._native.primitives import constant, copy_as, order_of
 from lanewise._native.registry import implements
 
 
@@ -76,10 +76,16 @@ def unique(ar: Array) -> Array:
 
 
 @implements(np.median)
-def median(a: Array, axis: int | None = None) -> Array:
-    a, k = with_axis(a, axis)
-    lines = sort(np.moveaxis(a, k, -1))
-    count = lines.shape[-1]
+def median(a: Array, axis: Axes = None, *, keepdims: Flag = False) -> Array:
+    a = np.asarray(a)
+    axes = axes_of(axis, a.ndim)
+    kept = [k for k in range(a.ndim) if k not in axes]
+    count = product([a.shape[k] for k in axes])
+    if constant(keepdims):
+        shape = [1 if k in axes else a.shape[k] for k in range(a.ndim)]
+    else:
+        shape = [a.shape[k] for k in kept]
+    lines = sort(np.transpose(a, (*kept, *axes)).reshape((*shape, count)))
     middle = np.mean(lines[..., (count - 1) // 2 : count // 2 + 1], axis=-1)
     return np.where(np.any(lines[..., -1:] != lines[..., -1:], axis=-1), np.nan, middle)[()]
 
