@@ -7,7 +7,6 @@
 
 #include "codegen/digest.h"
 #include "compiler/compiled.h"
-#include "compiler/fingerprint.h"
 #include "compiler/interpreted.h"
 #include "compiler/lowerings.h"
 #include "compiler/pipeline.h"
@@ -47,9 +46,14 @@ std::shared_ptr<const Executable> Compiler::compile(const ir::Module& module, Va
   history.translation += watch.lap();
 
   const auto& [overlapping, huge] = variant;
-  const std::string key =
-      codegen::digest_of({fingerprint_, fmt::format("{} {} {}", overlapping, huge, is_optimizing()),
-                          canonical_text(module)});
+  const auto& [options, processor, build] = fingerprint_;
+  const std::string code = codegen::digest_of(
+      {fmt::format("{} {} {}", overlapping, huge, is_optimizing()), canonical_text(module)});
+  const std::string key = codegen::digest_of({code, options, processor, build});
+  if (disk_) {
+    history.key = fmt::format("code {:.6}, options {:.6}, processor {:.6}, build {:.6}", code,
+                              options, processor, build);
+  }
   std::shared_ptr<const Executable> known = recall(key);
   history.caches += watch.lap();
   if (known) {

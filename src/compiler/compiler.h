@@ -10,6 +10,7 @@
 #include "compiler/disk_cache.h"
 #include "compiler/dump.h"
 #include "compiler/executable.h"
+#include "compiler/fingerprint.h"
 #include "compiler/history.h"
 #include "compiler/options.h"
 #include "ir/ir.h"
@@ -41,7 +42,7 @@ class Compiler {
   Options options_;
   Method method_;
   std::optional<DiskCache> disk_;
-  std::string fingerprint_;
+  Fingerprint fingerprint_;
   mutable std::mutex mutex_;
   std::unordered_map<std::string, std::weak_ptr<const Executable>> cache_;
   std::size_t size_after_sweep_ = 0;

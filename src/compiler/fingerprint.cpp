@@ -76,10 +76,11 @@ std::string_view build_id() {
   return id;
 }
 
-std::string fingerprint_of(const Options& options) {
-  const codegen::Machine machine = codegen::host_machine(options.simd_width);
-  return codegen::digest_of({build_id(), describe(options), machine.triple, machine.cpu,
-                             machine.features, machine.tuning});
+Fingerprint fingerprint_of(const Options& options) {
+  const codegen::Machine machine = codegen::host_machine(0);
+  return {.options = codegen::digest_of({describe(options)}),
+          .processor = codegen::digest_of({machine.triple, machine.cpu, machine.features}),
+          .build = codegen::digest_of({build_id()})};
 }
 
 }  // namespace lanewise::compiler

@@ -20,8 +20,8 @@ std::string History::report() const {
     total += milliseconds;
     parts += fmt::format("{}{} {:.1f}", parts.empty() ? "" : ", ", name, milliseconds);
   }
-  std::string text =
-      fmt::format("{} in {:.1f} ms: {}\n", kOrigins[static_cast<int>(origin)], total, parts);
+  std::string text = key.empty() ? "" : fmt::format("cache key: {}\n", key);
+  text += fmt::format("{} in {:.1f} ms: {}\n", kOrigins[static_cast<int>(origin)], total, parts);
   if (!cache_problem.empty()) text += fmt::format("not in the disk cache: {}\n", cache_problem);
   return text;
 }

@@ -15,6 +15,8 @@ struct History {
   double passes = 0;
   double llvm = 0;
   double loading = 0;
+  /// The parts of its key, abbreviated, if the disk cache is on.
+  std::string key;
   /// Why the disk cache did not take what was compiled, if it is on.
   std::string cache_problem;
 

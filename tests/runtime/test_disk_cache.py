@@ -96,6 +96,17 @@ def test_whatever_shapes_the_code_is_in_the_key(folder, change):
     assert not compiles(folder, cpu_max_num_threads=3, num_compile_threads=1, random_seed=5)
 
 
+@pytest.mark.parametrize(
+    ("change", "part"), [({"factor": 3}, "code"), ({"simd_width": 1}, "options")]
+)
+def test_the_report_shows_which_part_of_the_key_caused_a_miss(folder, change, part):
+    def key(**options):
+        assert compiles(folder, **options)
+        return set(scale.report().partition("cache key: ")[2].splitlines()[0].split(", "))
+
+    assert {digest.split()[0] for digest in key() ^ key(**change)} == {part}
+
+
 def test_launch_data_survives(folder, capsys):
     @lw.kernel
     def mixed(x: lw.types.ndarray(), y: lw.types.ndarray()) -> lw.f32:
