@@ -29,10 +29,13 @@ GRACE_SECONDS = 8
 LEFT_OUT = [
     "tests/cuda/test_driver_abi.py",  # A compiler.
     "tests/cuda_sim",
+    "tests/fuzz",
     "tests/scaling",
     "tests/interop/test_abi.py",  # A compiler.
     "tests/interop/test_warp.py",
     "tests/ir",
+    "tests/project/test_docs.py",
+    "tests/project/test_docs_commands.py",
     "tests/project/test_linking.py",  # binutils.
     "tests/project/test_missing_llvm.py",
     "tests/pictures",  # pygame.
