@@ -35,7 +35,7 @@ PRELUDE = """
 @pytest.mark.unsanitized
 def test_every_kind_of_allocation_can_fail(run):
     output = run("""
-        import copy
+        import copy, gc
 
         @lw.native
         def sort(n):
@@ -48,6 +48,7 @@ def test_every_kind_of_allocation_can_fail(run):
 
         large = lw.ndarray(float, 2**26)
         large[5] = sort(3)
+        buffers = lw._core.live_buffers()
         for attempt in (
             lambda: lw.field(float, 2**28)[0],
             lambda: lw.field(float, 2**24 + 2**22, needs_grad=True).grad[0],
@@ -60,9 +61,10 @@ def test_every_kind_of_allocation_can_fail(run):
         ):
             with with_room(128):
                 attempt()
-        print(total(large), lw.field(int, 3)[0])
+        gc.collect()
+        print(lw._core.live_buffers() - buffers, total(large), lw.field(int, 3)[0])
     """)
-    assert output.split() == ["MemoryError"] * 8 + ["1.0", "0"]
+    assert output.split() == ["MemoryError"] * 8 + ["0", "1.0", "0"]
 
 
 @pytest.mark.unsanitized
