@@ -31,14 +31,12 @@ struct Method {
   Cancellation cancellation{};
 };
 
-using ir::kHugeSpan;
-
 /// What a launch finds out about its arrays. Each combination is compiled when it first occurs.
 struct Variant {
   /// An array that the kernel may write shares memory with another parameter, or with itself at
   /// another index.
   bool overlapping = false;
-  /// An array that is not static is huge, or has an extent of `kHugeSpan` or more.
+  /// An array that is not static is huge, or has an extent of `ir::kHugeSpan` or more.
   bool huge = false;
 };
 

@@ -18,8 +18,8 @@ namespace lanewise::python {
 /// Whether an array whose type is not static needs the `huge` variant.
 inline bool is_huge(const runtime::Footprint& footprint, ir::DType dtype) {
   const auto bytes = static_cast<std::int64_t>(footprint.end - footprint.begin);
-  if (footprint.longest_extent >= compiler::kHugeSpan) return true;
-  return bytes >= compiler::kHugeSpan && bytes / byte_size(dtype) >= compiler::kHugeSpan;
+  if (footprint.longest_extent >= ir::kHugeSpan) return true;
+  return bytes >= ir::kHugeSpan && bytes / byte_size(dtype) >= ir::kHugeSpan;
 }
 
 /// The code of one translation: an executable for each variant that a launch has needed.

@@ -83,6 +83,11 @@ class Dialect final : public Walker {
   Value instance_attribute(const Value& object, nb::handle name);
   Value choose(ir::Value* condition, const Lazy& then, const Lazy& otherwise);
 
+  // ---- raising.cpp
+  void assert_(Node statement) override;
+  void raise_(Node statement, ir::Value* unless);
+  void fail_unless(ir::Value* condition, nb::handle exception, Node message);
+
   // ---- statements.cpp
   Flow block(std::span<const Node> statements);
   Flow statement(Node node);
@@ -90,9 +95,6 @@ class Dialect final : public Walker {
   Flow unless_left(const Walk& rest);
   Flow branch(ir::Value* condition, const Walk& then, const Walk& otherwise);
   Flow if_(Node statement) override;
-  void assert_(Node statement) override;
-  void raise_(Node statement, ir::Value* unless);
-  void fail_unless(ir::Value* condition, nb::handle exception, Node message);
   /// Ends a path on which an exception has been raised.
   Flow abandon();
   void leave(Exit exit);
