@@ -133,7 +133,9 @@ class Exporter(_core.Array):
             return view
         if copy is not None and not copy:
             raise ValueError(f"copy=False is impossible: {view.dtype} needs conversion to {dtype}")
-        return (np.asarray if is_fresh else np.array)(view, dtype=dtype, order="C")
+        if is_fresh:
+            return np.asarray(view, dtype=dtype, order="C")
+        return np.array(view, dtype=dtype, order="C")
 
     def _to_torch(self, device: Any, copy: bool | None, keep_dims: bool | None, axes: Axes) -> Any:
         key = keep_dims if axes is None else (keep_dims, *axes)

@@ -106,7 +106,8 @@ def corrcoef(x: Array, y: Array = None, rowvar: bool = True) -> Array:
 
 @implements(np.ptp)
 def ptp(a: Array, axis: Axes = None, *, keepdims: Flag = False) -> Array:
-    return np.max(a, axis=axis, keepdims=keepdims) - np.min(a, axis=axis, keepdims=keepdims)
+    greatest: Array = np.max(a, axis=axis, keepdims=keepdims)
+    return greatest - np.min(a, axis=axis, keepdims=keepdims)
 
 
 @static
