@@ -173,7 +173,7 @@ def pour(cells, seed=0):
     ]
     position = np.concatenate([np.column_stack([x[inside], y[inside]]) for inside, _ in bodies])
     position += np.random.default_rng(seed).uniform(-0.25, 0.25, position.shape) * spacing
-    dye = np.concatenate([np.tile(color, (inside.sum(), 1)) for inside, color in bodies])
+    dye = np.concatenate([np.tile(color, (int(inside.sum()), 1)) for inside, color in bodies])
 
     return Water(position, dye)
 

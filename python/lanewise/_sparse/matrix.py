@@ -196,7 +196,7 @@ class SparseMatrix:
         old = self._entries.tocoo()
         is_kept = (old.row != place[0]) | (old.col != place[1])
         places = np.vstack([np.column_stack([old.row, old.col])[is_kept], place])
-        values = np.append(old.data[is_kept], float(value))
+        values = np.concatenate([old.data[is_kept], [float(value)]])
         self._entries = from_triplets(self.shape, places, values, self.dtype)._entries
 
     def __repr__(self) -> str:
