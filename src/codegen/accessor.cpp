@@ -15,7 +15,7 @@ namespace {
 using llvm::Value;
 using Odds = LaneBuilder::Odds;
 
-/// A block read may cover this many times the scalars that it needs.
+/// A block may cover this many times the scalars that an access needs.
 constexpr int kMaxSparseness = 4;
 
 }  // namespace
@@ -31,10 +31,8 @@ Parts Accessor::read() {
     return b_.choose(
         b_.any(at_.mask), Odds::Likely, [&] { return zero_inactive(read_one_element()); }, zeros);
   }
-  if (can_mask_block() && !is_full() && !transposes())
-    return unpack(b_.CreateMaskedLoad(block_type(), block(), alignment(), block_mask(),
-                                      llvm::Constant::getNullValue(block_type())));
-  if (is_linear() && std::abs(at_.step) <= kMaxSparseness * at_.size && !transposes()) {
+  if (can_mask_block() && !is_full() && !transposes()) return unpack(read_masked_block());
+  if (is_compact() && !transposes()) {
     return b_.choose(
         b_.all(at_.mask), Odds::Likely,
         [&] { return unpack(b_.CreateAlignedLoad(block_type(), block(), alignment())); },
@@ -48,7 +46,7 @@ void Accessor::write(const Parts& values) {
     return b_.when(at_.mask, Odds::Likely, [&] { write_element(address(at_.offset), values); });
   const auto write_masked = [&] {
     if (can_mask_block() && !transposes()) {
-      b_.CreateMaskedStore(pack(values), block(), alignment(), block_mask());
+      write_masked_block(pack(values));
     } else {
       write_active_lanes(values);
     }
@@ -63,7 +61,9 @@ void Accessor::write(const Parts& values) {
     return Parts{};
   };
   const bool masks_well = can_mask_block() && b_.machine.target.has_masks;
-  if (!is_full() && (masks_well || !is_gapless() || transposes())) return void(write_masked());
+  const bool is_plain_block = is_gapless() && !transposes();
+  if (is_full() ? masks_well && !is_plain_block && !transposes() : masks_well || !is_plain_block)
+    return void(write_masked());
   b_.choose(b_.all(at_.mask), Odds::Likely, write_all, write_masked);
 }
 
@@ -159,28 +159,57 @@ bool Accessor::is_full() const {
 
 llvm::Type* Accessor::block_type() const { return LaneBuilder::with_lanes(scalar_, block_size()); }
 
-Value* Accessor::block() { return address(at_.offset, -first_lane_position()); }
+Value* Accessor::block(int further) { return address(at_.offset, further - first_lane_position()); }
+
+bool Accessor::is_compact() const { return is_linear() && pitch() <= kMaxSparseness * at_.size; }
 
 bool Accessor::can_mask_block() const {
   const Machine& machine = b_.machine;
-  return is_gapless() &&
-         (machine.target.has_masks || (machine.has_masked_moves && byte_size(at_.dtype) >= 4));
+  if (machine.target.has_masks) return is_compact() && pitch() >= at_.size;
+  return is_gapless() && machine.has_masked_moves && byte_size(at_.dtype) >= 4;
 }
 
-/// Arranges `rows`, each with a value for every lane, as a gapless block.
-Value* Accessor::arrange(Value* rows, int row_step) {
-  llvm::SmallVector<int> picks(block_size());
+/// Arranges the rows, each with a value for every lane, as a block. Gaps hold anything.
+Value* Accessor::pack(const Parts& values) {
+  Value* rows = at_.size == 1 ? values[0] : llvm::concatenateVectors(b_, values);
+  llvm::SmallVector<int> picks(std::size_t{1} * lanes_ * pitch(), llvm::PoisonMaskElem);
   for (int lane = 0; lane < lanes_; ++lane) {
     for (int k = 0; k < at_.size; ++k)
-      picks[first_lane_position() + (lane * at_.step) + k] = (k * row_step) + lane;
+      picks[first_lane_position() + (lane * at_.step) + k] = (k * lanes_) + lane;
   }
   return at_.step == 1 ? rows : b_.CreateShuffleVector(rows, picks);
 }
 
-Value* Accessor::block_mask() { return b_.to_bits(arrange(at_.mask, 0)); }
+/// A masked block moves in pieces of one scalar for each lane, since LLVM takes a mask of any other
+/// length apart bit by bit.
+Value* Accessor::piece_mask(int piece) {
+  llvm::SmallVector<int> owners;
+  for (int k = 0; k < lanes_; ++k) {
+    const auto [element, component] = std::div((piece * lanes_) + k, pitch());
+    const int lane = at_.step > 0 ? element : lanes_ - 1 - element;
+    owners.push_back(component < at_.size ? lane : lanes_);
+  }
+  if (at_.step == 1) return b_.to_bits(at_.mask);
+  Value* gaps = llvm::Constant::getNullValue(at_.mask->getType());
+  return b_.to_bits(b_.CreateShuffleVector(at_.mask, gaps, owners));
+}
 
-Value* Accessor::pack(const Parts& values) {
-  return arrange(at_.size == 1 ? values[0] : llvm::concatenateVectors(b_, values), lanes_);
+Value* Accessor::read_masked_block() {
+  Parts pieces;
+  for (int piece = 0; piece < pitch(); ++piece) {
+    Value* start = block(piece * lanes_);
+    pieces.push_back(b_.CreateMaskedLoad(row_type(), start, alignment(), piece_mask(piece),
+                                         llvm::Constant::getNullValue(row_type())));
+  }
+  return pitch() == 1 ? pieces[0] : llvm::concatenateVectors(b_, pieces);
+}
+
+void Accessor::write_masked_block(Value* scalars) {
+  for (int piece = 0; piece < pitch(); ++piece) {
+    Value* start = block(piece * lanes_);
+    Value* some = pitch() == 1 ? scalars : b_.slice(scalars, piece * lanes_, lanes_);
+    b_.CreateMaskedStore(some, start, alignment(), piece_mask(piece));
+  }
 }
 
 Parts Accessor::unpack(Value* block) {

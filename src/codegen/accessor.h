@@ -32,7 +32,9 @@ class Accessor {
   llvm::Value* offset_of_lane(llvm::Value* offsets, int lane);
   Parts lane_addresses(llvm::Value* offsets);
   [[nodiscard]] bool is_linear() const { return LaneBuilder::lanes_of(at_.offset) == 1; }
-  [[nodiscard]] bool is_gapless() const { return is_linear() && std::abs(at_.step) == at_.size; }
+  [[nodiscard]] int pitch() const { return std::abs(at_.step); }
+  [[nodiscard]] bool is_gapless() const { return is_linear() && pitch() == at_.size; }
+  [[nodiscard]] bool is_compact() const;
   [[nodiscard]] bool is_full() const;
   /// Shuffling a block of large elements takes work that grows with the square of their size.
   [[nodiscard]] bool transposes() const { return at_.size >= 4; }
@@ -40,13 +42,14 @@ class Accessor {
   [[nodiscard]] llvm::Type* row_type() const { return LaneBuilder::with_lanes(scalar_, lanes_); }
 
   // As one block, from the lowest scalar of any lane to the highest
-  [[nodiscard]] int block_size() const { return ((lanes_ - 1) * std::abs(at_.step)) + at_.size; }
+  [[nodiscard]] int block_size() const { return ((lanes_ - 1) * pitch()) + at_.size; }
   [[nodiscard]] int first_lane_position() const { return (lanes_ - 1) * std::max(-at_.step, 0); }
   [[nodiscard]] llvm::Type* block_type() const;
-  llvm::Value* block();
+  llvm::Value* block(int further = 0);
   [[nodiscard]] bool can_mask_block() const;
-  llvm::Value* arrange(llvm::Value* rows, int row_step);
-  llvm::Value* block_mask();
+  llvm::Value* piece_mask(int piece);
+  llvm::Value* read_masked_block();
+  void write_masked_block(llvm::Value* scalars);
   llvm::Value* pack(const Parts& values);
   Parts unpack(llvm::Value* block);
 

@@ -3,6 +3,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "codegen/object_code.h"
 #include "codegen/ptx/ptx.h"
 #include "codegen/shared_code.h"
+#include "ir/search.h"
 #include "runtime/launch_abi.h"
 #include "support/assert.h"
 
@@ -22,6 +24,21 @@ static_assert(sizeof(abi::Task) == 64 && sizeof(abi::Reduction) == 2 && sizeof(a
 static_assert(sizeof(abi::BoundsFault) == 16 && sizeof(abi::Subscript) == 24);
 
 namespace {
+
+/// With AVX-512's byte instructions, LLVM joins the masks of interleaved registers into one, and
+/// takes it apart again at every use. A task that has no narrow lanes is better off without them,
+/// unless it may pass a mask to a callee, which would expect it joined.
+bool has_separate_masks(const ir::Function& source, const Machine& machine) {
+  if (machine.register_lanes != 16 || !source.task || source.task->grain <= 16) return false;
+  const auto is_narrow = [](const ir::Value* value) {
+    const ir::Type& type = value->type;
+    return byte_size(value->dtype()) < 4 &&
+           (type.is_array() || (type.lanes() > 1 && type.dtype() != ir::DType::U1));
+  };
+  return !any_op(source.body(), [&](const ir::Op& op) {
+    return op.code == ir::Opcode::Call || std::ranges::any_of(op.operands, is_narrow);
+  });
+}
 
 llvm::Function* declare(const ir::Module& module, std::int64_t number, const Machine& machine,
                         llvm::Module& output) {
@@ -48,6 +65,9 @@ llvm::Function* declare(const ir::Module& module, std::int64_t number, const Mac
   if (source.task && source.task->grain > 1)
     function->addFnAttr(llvm::Attribute::getWithStackAlignment(
         output.getContext(), llvm::Align(4 * machine.register_lanes)));
+  if (has_separate_masks(source, machine))
+    function->addFnAttr("target-features", machine.features + ",-avx512bw");
+
   // A frame with large local arrays must not step over the stack's guard page.
   function->addFnAttr("probe-stack", "inline-asm");
   return function;

@@ -37,7 +37,7 @@ bool runs_lane_by_lane(const Op& op) {
 class Estimator {
  public:
   Estimator(const Op& loop, const Value* index, const Target& target)
-      : steps_(loop, index), width_(target.simd_width) {
+      : steps_(loop, index), width_(target.simd_width), has_masks_(target.has_masks) {
     visit(*loop.regions[0], {1, 1.0 / width_});
   }
 
@@ -125,7 +125,7 @@ class Estimator {
     const int size = (reads ? op.result() : op.operands.back())->type.shape().size();
     const double scalar = kAccess + (kCheap * (size - 1));
     const Step step = address_step(op);
-    const std::int64_t reach = reads ? 4 * size : size;
+    const std::int64_t reach = reads || (has_masks_ && size < 4) ? 4 * size : size;
     if (!step || std::abs(*step) > reach)
       return add_lane_by_lane(frequency, scalar, kLaneAccess * size);
     add(frequency, scalar, std::abs(*step) <= 1 ? kAccess * size : 3 * kAccess * size);
@@ -158,6 +158,7 @@ class Estimator {
 
   Divergence steps_;
   int width_;
+  bool has_masks_;
 };
 
 }  // namespace

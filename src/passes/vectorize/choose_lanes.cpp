@@ -21,6 +21,10 @@ using namespace ir;
 constexpr double kMinSpeedup = 1.15;
 /// Scalar code gains about this much from being unrolled by its period.
 constexpr double kUnrolledSpeedup = 1.8;
+/// A long scatter's code grows with each lane, and past this many it runs no faster.
+constexpr int kMaxScatterLanes = 8;
+/// The most arithmetic ops of a scatter that is not long.
+constexpr int kShortScatter = 8;
 
 struct Candidate {
   std::size_t axis = 0;
@@ -77,14 +81,17 @@ int registers_to_hide_latency(const Op& loop, const Makeup& body, const Target& 
   // Transposing many components is independent work already, and takes every register.
   if (body.size > 400 || body.components >= 64) return 1;
   if (!body.carried && body.is_wide) return body.formulas >= 3 ? 1 : 2;
-  if (!body.carried) return body.formulas >= 2 && body.formulas <= 4 && body.size <= 100 ? 4 : 2;
+  if (!body.carried) {
+    const bool has_few_chains = body.formulas >= 2 && body.formulas <= 4 && body.size <= 100;
+    return has_few_chains && target.simd_width <= 8 ? 4 : 2;
+  }
   // Each step of a loop that reads nothing has to wait for the one before.
   const bool is_recurrence = any_op_inside(loop, [](const Op& op) {
     return op.code == Opcode::While && !contains(*op.regions[1], Opcode::Load);
   });
   const int needed = 4 * *body.carried * (body.is_wide ? 2 : 1);
-  const bool fits = needed <= target.registers && (is_recurrence || target.registers >= 32);
-  return body.size <= 40 && body.formulas == 0 && fits ? 4 : 2;
+  const bool is_short = body.size <= 40 && body.formulas == 0;
+  return is_recurrence && is_short && needed <= target.registers ? 4 : 2;
 }
 
 /// Several registers of lanes at once give the core independent work while one waits for a result.
@@ -99,12 +106,17 @@ int registers_to_interleave(const Op& loop, const Candidate& choice, const Conte
   if (choice.cost.lane_by_lane > choice.cost.with_lanes / 3) registers = 1;
   // A scatter breaks the chains that interleaving would overlap, but a short one shares its tests.
   if (choice.cost.lane_by_lane > 0 && contains(*loop.regions[0], Opcode::Atomic))
-    registers = size <= 8 && !body.carried && target.simd_width <= 8 ? 2 : 1;
+    registers = size <= kShortScatter && !body.carried && target.simd_width <= 8 ? 2 : 1;
   if (context.is_large && (size > 40 || contains(*loop.regions[0], Opcode::Call))) registers = 1;
   const std::optional<std::int64_t> trips = constant_trips(loop, choice.axis);
   while (registers > 1 && trips && *trips < std::int64_t{2} * registers * target.simd_width)
     registers /= 2;
   return registers;
+}
+
+bool is_long_scatter(const Op& loop, const Candidate& choice) {
+  return choice.cost.lane_by_lane > choice.cost.with_lanes / 3 &&
+         contains(*loop.regions[0], Opcode::Atomic) && Makeup(loop).size > kShortScatter;
 }
 
 std::string name_of_axis(const Op& loop, std::size_t axis) {
@@ -150,6 +162,8 @@ std::string plan(Op& loop, const std::vector<int>& uses, const Dependences& depe
   }
   const int registers = registers_to_interleave(loop, choice, context);
   loop.attributes.lanes = registers * target.simd_width;
+  if (is_long_scatter(loop, choice) && !context.always_vectorize)
+    loop.attributes.lanes = std::min(loop.attributes.lanes, kMaxScatterLanes);
   std::string remark =
       fmt::format("{} lanes{}", loop.attributes.lanes, name_of_axis(loop, choice.axis));
   if (registers > 1) remark += fmt::format(" ({} registers interleaved)", registers);
