@@ -31,9 +31,10 @@ class Gate final : public llvm::OptPassGate {
     // These gain least for their time in long loop bodies, where nothing can stay in a register
     // anyway and the core reorders instructions itself.
     constexpr std::array kSkipped{"loop-reduce", "early-machinelicm", "machinelicm",
-                                  "machine-cse", "machine-sink",      "machine-scheduler",
-                                  "postmisched", "post-RA-sched"};
+                                  "machine-cse", "machine-sink",      "machine-scheduler"};
     if (effort_.cancellation.is_requested()) return false;
+    // A second scheduling, after registers are allocated, gains nothing in any body.
+    if (pass == "postmisched" || pass == "post-RA-sched") return false;
     if (keeps_order_ && pass == "machine-scheduler") return false;
     return !effort_.is_thrifty ||
            std::ranges::none_of(kSkipped, [&](const char* name) { return pass == name; });

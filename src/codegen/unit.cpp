@@ -3,6 +3,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -12,6 +13,14 @@
 
 namespace lanewise::codegen {
 namespace {
+
+/// LLVM's scheduler compares each access with up to a thousand others of its block, which is
+/// quadratic in an unrolled scatter. This copy of LLVM is ours alone, and so are its options.
+void limit_scheduler() {
+  constexpr llvm::StringLiteral kName = "dag-maps-huge-region";
+  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(kName))
+    option->addOccurrence(0, kName, "32");
+}
 
 void register_targets() {
   llvm::InitializeNativeTarget();
@@ -26,7 +35,10 @@ void register_targets() {
 
 Unit::Unit(const Machine& machine) {
   static std::once_flag once;
-  std::call_once(once, register_targets);
+  std::call_once(once, [] {
+    register_targets();
+    limit_scheduler();
+  });
   const llvm::Triple triple(machine.triple);
   std::string error;
   const llvm::Target* kind = llvm::TargetRegistry::lookupTarget(triple, error);
