@@ -273,7 +273,8 @@ void CpuEmitter::emit_claim(const ir::Op& op) {
 void CpuEmitter::emit_guard(const ir::Op& op) {
   Value* is_inside = get(op.operands[0]);
   const bool is_fatal = op.attributes.bounds == ir::Bounds::Raise;
-  b_.when(b_.CreateNot(b_.all(is_inside)), Odds::Unlikely, [&] {
+  // LLVM joins this branch with that of the access only if both test the very same value.
+  b_.unless(b_.all(is_inside), Odds::Likely, [&] {
     const ir::ValueSpan triples = ir::ValueSpan(op.operands).subspan(1);
     llvm::Constant* fault = global(llvm::ConstantStruct::getAnon(
         {b_.getInt32(op.site), b_.getInt32(triples.size() / 3),

@@ -9,6 +9,17 @@ namespace lanewise::codegen {
 using ir::DType;
 using llvm::Value;
 
+namespace {
+
+auto as_arm(const std::function<void()>& body) {
+  return [&body] {
+    body();
+    return Parts{};
+  };
+}
+
+}  // namespace
+
 LaneBuilder::LaneBuilder(llvm::Function& function, const Machine& machine)
     : IRBuilder(llvm::BasicBlock::Create(function.getContext(), "", &function)),
       machine(machine),
@@ -181,11 +192,11 @@ Parts LaneBuilder::choose(Value* condition, Odds odds, const std::function<Parts
 }
 
 void LaneBuilder::when(Value* condition, Odds odds, const std::function<void()>& body) {
-  const auto run = [&] {
-    body();
-    return Parts{};
-  };
-  choose(condition, odds, run, [] { return Parts{}; });
+  choose(condition, odds, as_arm(body), [] { return Parts{}; });
+}
+
+void LaneBuilder::unless(Value* condition, Odds odds, const std::function<void()>& body) {
+  choose(condition, odds, [] { return Parts{}; }, as_arm(body));
 }
 
 void LaneBuilder::for_each_lane(Value* lanes, const std::function<void(Value*)>& body) {

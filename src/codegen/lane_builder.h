@@ -68,6 +68,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
   Parts choose(llvm::Value* condition, Odds odds, const std::function<Parts()>& yes,
                const std::function<Parts()>& no);
   void when(llvm::Value* condition, Odds odds, const std::function<void()>& body);
+  void unless(llvm::Value* condition, Odds odds, const std::function<void()>& body);
   /// Runs `body` on the i64 number of each lane of a `lane_set`, from the lowest.
   void for_each_lane(llvm::Value* lanes, const std::function<void(llvm::Value*)>& body);
 
