@@ -1,6 +1,7 @@
 #include "codegen/emit_memory.h"
 
 #include <fmt/core.h>
+#include <llvm/Analysis/VectorUtils.h>
 
 #include <cstdlib>
 #include <string>
@@ -16,6 +17,17 @@ namespace {
 
 using llvm::Value;
 using Odds = LaneBuilder::Odds;
+
+/// Where all lanes share one predicate, such as the bounds of a row, one branch on it leaves the
+/// access with no mask. `otherwise` is what a skipped access gives.
+Parts unmasked_if_uniform(LaneBuilder& b, Place place, const Parts& otherwise,
+                          const std::function<Parts(const Place&)>& access) {
+  Value* shared = place.lanes() > 1 ? llvm::getSplatValue(place.mask) : nullptr;
+  if (shared == nullptr || llvm::isa<llvm::Constant>(shared)) return access(place);
+  place.mask = llvm::Constant::getAllOnesValue(place.mask->getType());
+  return b.choose(
+      b.to_bits(shared), Odds::Likely, [&] { return access(place); }, [&] { return otherwise; });
+}
 
 /// Runs `access` in place, or in code that all rare accesses of its kind share.
 Parts perform(LaneBuilder& b, const Place& place, std::string_view kind, const Parts& values,
@@ -83,19 +95,25 @@ Parts update_some_lanes(LaneBuilder& b, const Place& place, Combination how, con
 }  // namespace
 
 Parts emit_read(LaneBuilder& b, const Place& place) {
-  Parts values = perform(
-      b, place, "read", {},
-      [](LaneBuilder& inner, const Place& at, const Parts&) { return Accessor(inner, at).read(); });
+  const auto read = [](LaneBuilder& inner, const Place& at, const Parts&) {
+    return Accessor(inner, at).read();
+  };
+  const Parts zeros(place.size,
+                    llvm::Constant::getNullValue(b.memory_type(place.dtype, place.lanes())));
+  Parts values = unmasked_if_uniform(
+      b, place, zeros, [&](const Place& at) { return perform(b, at, "read", {}, read); });
   for (Value*& value : values) value = b.from_memory(value, place.dtype);
   return values;
 }
 
 void emit_write(LaneBuilder& b, const Place& place, Parts values) {
-  for (Value*& value : values) value = b.to_memory(value, place.dtype);
-  perform(b, place, "write", values, [](LaneBuilder& inner, const Place& at, const Parts& rows) {
+  const auto write = [](LaneBuilder& inner, const Place& at, const Parts& rows) {
     Accessor(inner, at).write(rows);
     return Parts{};
-  });
+  };
+  for (Value*& value : values) value = b.to_memory(value, place.dtype);
+  unmasked_if_uniform(b, place, {},
+                      [&](const Place& at) { return perform(b, at, "write", values, write); });
 }
 
 Value* emit_update(LaneBuilder& b, const Place& place, Combination how, Value* value) {
