@@ -117,3 +117,44 @@ def test_nan_in_an_idle_lane_stays_out_of_sums(backend):
 
     x = np.resize(np.float32([4, -1, 0, np.nan, -np.inf]), N)
     assert kernel(x) == pytest.approx(2.25 * np.sum(x == 4), rel=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5])
+@pytest.mark.parametrize("step", [2, -3])
+def test_spaced_vectors_stop_at_their_last_component(cpu_backend, size, step):
+    vectors = lw.types.ndarray(lw.types.vector(size, lw.i32), 1)
+
+    @lw.kernel
+    def kernel(n: int, first: int, x: vectors, y: vectors):
+        for i in range(n):
+            y[first + step * i] = x[first + step * i] + 1
+            if i % 5 != 1:
+                x[first + step * i] = -2 * x[first + step * i]
+
+    for n in (1, 16, 37, 64):
+        for at_end in (False, True):
+            values = integers((abs(step) * (n - 1) + 1, size))
+            x, y = fenced(values, at_end=at_end), fenced(0 * values, at_end=at_end)
+            kernel(n, 0 if step > 0 else len(x) - 1, x, y)
+            expected = 0 * values
+            expected[::step] = values[::step] + 1
+            assert_array_equal(y, expected)
+            values[::step][np.arange(n) % 5 != 1] *= -2
+            assert_array_equal(x, values)
+
+
+def test_a_row_out_of_range_stops_all_lanes_at_once(backend):
+    matrices = lw.types.ndarray(lw.math.mat3, 2)
+
+    @lw.kernel
+    def kernel(parent: Array, x: matrices):
+        for env in range(x.shape[1]):
+            for k in range(parent.shape[0]):
+                x[k, env] = x[parent[k], env] + 1
+
+    x = integers((3, 200, 3, 3), dtype="float32")
+    expected = np.stack([x[2] + 1, np.ones_like(x[1]), x[2] + 2])
+    with pytest.warns(lw.OutOfBoundsWarning):
+        kernel(np.array([2, -1, 0, 0], np.int32), x)
+        lw.sync()
+    assert_array_equal(x, expected)
