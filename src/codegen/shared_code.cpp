@@ -18,8 +18,12 @@ llvm::Function* define(LaneBuilder& outer, const std::string& name, const Parts&
                        const SharedBody& body) {
   llvm::Function& caller = *outer.GetInsertBlock()->getParent();
   const auto create = [&](llvm::Type* result, const std::string& symbol) {
-    return llvm::Function::Create(llvm::FunctionType::get(result, types_of(arguments), false),
-                                  llvm::Function::InternalLinkage, symbol, caller.getParent());
+    llvm::Function* function =
+        llvm::Function::Create(llvm::FunctionType::get(result, types_of(arguments), false),
+                               llvm::Function::InternalLinkage, symbol, caller.getParent());
+    function->addFnAttrs(
+        llvm::AttrBuilder(outer.getContext(), caller.getAttributes().getFnAttrs()));
+    return function;
   };
   llvm::Function* draft = create(outer.getVoidTy(), "");
   LaneBuilder b(*draft, outer.machine);
@@ -33,7 +37,6 @@ llvm::Function* define(LaneBuilder& outer, const std::string& name, const Parts&
   b.CreateRet(returned);
 
   llvm::Function* function = create(record, name);
-  function->addFnAttrs(llvm::AttrBuilder(b.getContext(), caller.getAttributes().getFnAttrs()));
   function->splice(function->end(), draft);
   for (unsigned k = 0; k < parameters.size(); ++k)
     parameters[k]->replaceAllUsesWith(function->getArg(k));
@@ -47,6 +50,8 @@ Parts call_shared(LaneBuilder& b, std::string name, const Parts& arguments,
                   const SharedBody& body) {
   llvm::raw_string_ostream suffix(name);
   for (const llvm::Value* argument : arguments) suffix << ' ' << *argument->getType();
+  // The instruction set decides how a mask is passed, so only callers with the same can share.
+  if (b.GetInsertBlock()->getParent()->hasFnAttribute("target-features")) suffix << " reduced";
   llvm::Function* function = b.GetInsertBlock()->getModule()->getFunction(name);
   if (function == nullptr) function = define(b, name, arguments, body);
   llvm::Value* record = b.CreateCall(function, arguments);

@@ -165,3 +165,25 @@ def test_lanes_go_along_rows(cpu_compiled, columns):
     assert_array_equal(y, matrix @ x + 1)
     if columns > 0 and cpu_compiled.width > 1:
         assert "an inner loop has the lanes" in multiply.report()
+
+
+def test_loops_over_wide_and_narrow_data_fall_back_to_atomics_alike():
+    """With AVX-512, they pass masks to shared code in different ways."""
+
+    @lw.kernel
+    def kernel(wide: Array, narrow: Array, y: Array, totals: Array, n: int, gap: int):
+        for i in range(n):
+            totals[0] += wide[i]
+            y[i] += 1
+            y[i + gap] += 1
+        for i in range(n + 1):
+            totals[1] += narrow[i]
+            y[i] += 1
+            y[i + gap] += 1
+
+    lw.init(cpu_max_num_threads=2)
+    n = 200_000
+    y, totals = np.zeros(100 * n, np.int32), np.zeros(2, np.int32)  # Too large to copy.
+    kernel(np.ones(n, np.int32), np.ones(n + 1, np.uint8), y, totals, n, 3)
+    assert_array_equal(totals, [n, n + 1])
+    assert y.sum() == 4 * n + 2
