@@ -20,7 +20,7 @@ setup: needs-build needs-test needs-lint ## Install the system packages and .ven
 build: $(BUILD)/test.stamp ## Build everything, or only TARGETS
 	@ninja -C $(BUILD) -j $$(nproc) $(TARGETS)
 
-extension: $(BUILD)/build.stamp
+extension: $(BUILD)/build.stamp ## Build only the Python extension
 	@ninja -C $(BUILD) -j $$(nproc) _core
 
 test: build ## Run all tests; ARGS go to pytest
