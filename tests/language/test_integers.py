@@ -173,3 +173,16 @@ def test_rewrites_respect_wrapping(backend):
     kernel(x, out)
     expected = [x + 1 > x, (x * 2) // 2, abs(x) >= 0, (x << 4) >> 4, x - 1 < 5]
     assert_array_equal(out.T, expected)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_a_negation_wraps_before_abs_sees_it(backend, dtype):
+    @lw.kernel
+    def kernel(x: Array, out: Array):
+        for i in x:
+            out[i] = abs(-x[i])
+
+    x = operand_pairs(dtype)[1]
+    out = blank(len(x), dtype)
+    kernel(x, out)
+    assert_array_equal(out, abs(-x))

@@ -59,7 +59,7 @@ void any_rules(Matcher& rule) {
   rule(x * 1, x);
   rule(x - 0, x);
   rule(-(-x), x);
-  rule(abs(-x), abs(x));
+  rule(abs(-x), abs(x), is_float(rule.type.dtype()) || is_signed_integer(rule.type.dtype()));
   rule(abs(abs(x)), abs(x));
   rule(min(x, x), x);
   rule(max(x, x), x);
