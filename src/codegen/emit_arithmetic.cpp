@@ -118,8 +118,17 @@ Value* divide(LaneBuilder& b, Opcode code, bool is_signed, Value* x, Value* y) {
   return b.CreateSelect(by_zero, zero, b.CreateSelect(negates, b.CreateNeg(x), quotient));
 }
 
+/// A count of 64 bits as one that fits in 32, and is too large just as often.
+Value* narrow_count(LaneBuilder& b, Value* count) {
+  Value* high = b.CreateTrunc(b.CreateLShr(count, 32), b.getInt32Ty());
+  Value* excess = b.CreateSelect(b.CreateIsNull(high), b.getInt32(0), b.getInt32(64));
+  return b.CreateZExt(b.CreateOr(b.CreateTrunc(count, b.getInt32Ty()), excess), b.getInt64Ty());
+}
+
 Value* shift(LaneBuilder& b, Opcode code, bool is_signed, Value* x, Value* count) {
   llvm::Type* type = x->getType();
+  // LLVM 22 turns what follows into PTX's own clamping shift, which sees only 32 bits of the count.
+  if (b.machine.target.is_gpu && type->isIntegerTy(64)) count = narrow_count(b, count);
   Value* most = llvm::ConstantInt::get(type, type->getScalarSizeInBits() - 1);
   Value* fits = b.CreateICmpULE(count, most);
   if (code == Shr && is_signed) return b.CreateAShr(x, b.CreateSelect(fits, count, most));

@@ -186,3 +186,19 @@ def test_a_negation_wraps_before_abs_sees_it(backend, dtype):
     out = blank(len(x), dtype)
     kernel(x, out)
     assert_array_equal(out, abs(-x))
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_every_bit_of_a_shift_count_matters(backend, dtype):
+    @lw.kernel
+    def kernel(x: Array, count: Array, out: Array):
+        for i in x:
+            out[i, 0] = x[i] << count[i]
+            out[i, 1] = x[i] >> count[i]
+            out[i, 2] = lw.bit_shr(x[i], count[i])
+
+    counts = [0, 5, 63, 64, 2**31, 2**32, 2**32 + 5, 2**62 + 1]
+    x, out = np.full(len(counts), 2**40 + 1, dtype), blank((len(counts), 3), dtype)
+    kernel(x, np.array(counts, dtype), out)
+    count = np.array(counts, dtype)
+    assert_array_equal(out.T, [x << count, x >> count, x >> count])
