@@ -1,5 +1,7 @@
 #include "codegen/optimize.h"
 
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -28,12 +30,26 @@ struct Managers {
   llvm::ModuleAnalysisManager modules;
 };
 
+/// The back end would turn `x < 0 ? x : 0` into PTX's `min`, which gives -0 where this gives 0.
+void keep_float_selects(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* select = llvm::dyn_cast<llvm::SelectInst>(&instruction);
+      if (select == nullptr || !select->getType()->isFloatingPointTy() ||
+          !llvm::isa<llvm::FCmpInst>(select->getCondition()))
+        continue;
+      select->setCondition(llvm::IRBuilder<>(select).CreateFreeze(select->getCondition()));
+    }
+  }
+}
+
 }  // namespace
 
 void optimize_for_gpu(llvm::Module& module, llvm::TargetMachine& machine) {
   Managers managers(machine);
   managers.builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
       .run(module, managers.modules);
+  keep_float_selects(module);
 }
 
 void optimize_for_cpu(llvm::Module& module, llvm::TargetMachine& machine) {

@@ -98,3 +98,20 @@ def test_numpy_float16_arguments_and_returns(backend):
     expected = np.where(x > 0, x * np.float16(0.3), x)
     assert kernel(x, 0.3) == float(np.float16(0.3))
     assert_array_equal(x, expected)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_choice_between_zeros_keeps_its_sign(backend, dtype):
+    @lw.kernel
+    def kernel(x: Array, out: Array):
+        for i in x:
+            zero = x[0] * 0
+            out[0, i] = x[i] if x[i] < 0 else 0
+            out[1, i] = x[i] if x[i] > zero else zero
+            out[2, i] = min(x[i], lw.f16(0)) + 0
+
+    backend.init(fast_math=False)
+    x, out = np.array([1, -0.0, 0, -1], dtype), blank((3, 4), dtype)
+    kernel(x, out)
+    assert_array_equal(out, [[0, 0, 0, -1], [1, 0, 0, 0], [0, 0, 0, -1]])
+    assert_array_equal(np.signbit(out), out < 0)
