@@ -68,7 +68,7 @@ class ReductionFinder : public Rewriter {
     std::map<Values, Value*> total_by_place;
     std::vector<const Op*> leaders;
     for (const SharedAccesses& group : shared_accesses(loop, context_)) {
-      if (!is_reducible(group)) continue;
+      if (!is_reducible(group) || are_disjoint_across_iterations(group.ops, loop)) continue;
       for (const Op* atomic : group.ops) {
         if (totals_.contains(atomic) || !are_invariant(Access(*atomic).subscripts(), loop))
           continue;

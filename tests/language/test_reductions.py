@@ -160,6 +160,21 @@ def test_inner_reduction_belongs_to_its_iteration(backend):
         kernel.check(integers(shape, dtype="float32"), blank(shape[0], "float32"))
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (1, N), (N, 1), (3, 3)])
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_updates_of_an_iterations_own_element_round_one_by_one(backend, shape, dtype):
+    @lw.kernel
+    def kernel(x: Template, step: Template):
+        for i, j in x:
+            for _ in range(3):
+                x[i, j] += step[i, j]
+
+    backend.init(fast_math=False)
+    x = field_of(np.ones(shape, dtype))
+    kernel(x, field_of(np.full(shape, 0.4 * np.finfo(dtype).eps, dtype)))
+    assert_array_equal(x.to_numpy(), 1)
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_long_float_sums_stay_accurate(compiled, threads):
     """Adding one at a time, a float32 sum of ones stalls at 2**24."""

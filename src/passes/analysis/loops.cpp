@@ -151,12 +151,18 @@ bool are_disjoint_across_iterations(const std::vector<const Op*>& accesses, cons
       return op->attributes.bounds != Bounds::Clamp && Access(*op).indices[axis] == model[axis];
     });
   };
-  return std::ranges::all_of(loop.regions[0]->arguments, [&](const Value* index) {
+  const auto tells_apart = [&](const Value* index) {
     for (std::size_t axis = 0; axis < model.size(); ++axis) {
       if (is_injective_in(model[axis], index, loop) && all_agree_at(axis)) return true;
     }
     return false;
-  });
+  };
+  for (std::size_t axis = 0; const Value* index : loop.regions[0]->arguments) {
+    // An index that has one value is folded out of the subscripts.
+    const bool has_one_value = loop.code == Opcode::Parallel && constant_trips(loop, axis++) == 1;
+    if (!has_one_value && !tells_apart(index)) return false;
+  }
+  return true;
 }
 
 }  // namespace lanewise::passes
