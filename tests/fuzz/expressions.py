@@ -74,6 +74,12 @@ class Expressions:
     def is_regular(self):
         return self.rng.random() < self.regularity
 
+    def unfoldable(self, text):
+        """Keeps dividends from being constants: Quadrants 1.6.0 folds `-5 // 4` to -1."""
+        if not self.portable:
+            return text
+        return text.replace("{} //", "({} ^ s) //").replace("{} %", "({} ^ s) %")
+
     def literal(self, kind):
         scalar = scalar_of(kind)
         if scalar in FLOATS:
@@ -96,7 +102,7 @@ class Expressions:
             text = rng.choice(
                 ("({} % 7)", "({} & 3)", "({} % 41 - 2)", "({} % n)", "({} % n)", "{}")
             )
-            return Expression("i32", text, (self.of("i32", scope, depth - 1),))
+            return Expression("i32", self.unfoldable(text), (self.of("i32", scope, depth - 1),))
         a, b = (rng.choice(scope.indices or ("s",)) for _ in range(2))
         shift = rng.randint(-3, 3)
         forms = [a, a, f"({a} + {shift})", f"({a} + {shift})", f"({a} + {b})", f"({a} - {b})"]
@@ -178,8 +184,7 @@ class Expressions:
         scalar = scalar_of(kind)
         texts = FLOAT_OPS if scalar in FLOATS else INTEGER_OPS * 2 + TAME
         text = self.rng.choice(texts + ([] if self.portable or scalar in FLOATS else EDGY))
-        if self.portable:  # Quadrants 1.6.0 makes -1 of the constant -5 // 4.
-            text = text.replace("({} //", "(({} ^ s) //").replace("({} %", "(({} ^ s) %")
+        text = self.unfoldable(text)
         kinds = [kind] * text.count("{}")
         other = self.kind()
         if text in ARITHMETIC and (other in INTEGERS or scalar in FLOATS):

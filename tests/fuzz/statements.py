@@ -23,7 +23,7 @@ class Statements:
     def subscript(self, length):
         """Out-of-range accesses are undefined in the peers, and a literal component must exist."""
         if self.portable:
-            return f"{{}} % {length}"
+            return self.expressions.unfoldable(f"{{}} % {length}")
         return "{}" if length == "n" else "{} + 0 * n"
 
     def parts(self, kind, element, text):
@@ -124,6 +124,7 @@ class Statements:
             return Statement(f"for {index} in range(n):", (), (self.block(inner, 0),))
         forms = ["range(3)", "range({} % 6)", "range({} % 4 - 1, {} % 9)", "range(s)"]
         text = self.rng.choice(forms + ([] if self.portable else ["range({} % 9, -1, -2)"]))
+        text = self.expressions.unfoldable(text)
         bounds = tuple(self.expressions.index(scope, 1) for _ in range(text.count("{}")))
         return Statement(f"for {index} in {text}:", bounds, (self.block(inner, depth - 1),))
 
