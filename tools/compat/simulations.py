@@ -21,6 +21,7 @@ SCENES = [
 ]
 BUILD_SPEEDUP = 3
 SECONDS = 1800
+UNDER_LANEWISE = ["-m", "lanewise", "run"]
 
 
 def outcome_of(launcher, scene, path, is_fresh=True):
@@ -57,15 +58,18 @@ def compare(ours, theirs):
 
 
 def run(options):
-    rows, verdicts = [], []
+    rows, verdicts, seen = [], [], set()
     for scene in SCENES:
         name = "-".join(map(str, scene))
         if options.names and not any(part in name for part in options.names):
             continue
         stem = options.out / "genesis" / name
         stem.parent.mkdir(parents=True, exist_ok=True)
-        # We go first, so it is our build that fills Genesis's own cache of meshes.
-        ours = outcome_of(["-m", "lanewise", "run"], scene, stem.with_suffix(".lanewise.npz"))
+        if scene[0] not in seen:
+            # A scene's first build fills Genesis's own caches, which is neither compiler's work.
+            outcome_of(UNDER_LANEWISE, scene, stem.with_suffix(".lanewise.npz"))
+            seen.add(scene[0])
+        ours = outcome_of(UNDER_LANEWISE, scene, stem.with_suffix(".lanewise.npz"))
         theirs = outcome_of([], scene, stem.with_suffix(".quadrants.npz"), options.fresh)
         cells, has_passed = compare(ours, theirs)
         rows.append(f"| `{name}` | {' | '.join(cells)} |")
